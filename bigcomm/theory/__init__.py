@@ -1,0 +1,17 @@
+"""When communities can be recovered: thresholds, error rates, and Qing's criterion for bounds."""
+
+from bigcomm.theory.rates import BOUNDS, ErrorRates, error_rates
+from bigcomm.theory.scstc import STANDARD_NETWORK, Criterion, Verdict, criterion
+from bigcomm.thresholds import Separation, separation
+
+__all__ = [
+    "BOUNDS",
+    "STANDARD_NETWORK",
+    "Criterion",
+    "ErrorRates",
+    "Separation",
+    "Verdict",
+    "criterion",
+    "error_rates",
+    "separation",
+]
