@@ -1,0 +1,1 @@
+"""Sources in, tables out, and the exact mapping of ids to node numbers."""

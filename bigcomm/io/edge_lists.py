@@ -1,0 +1,73 @@
+"""Edge lists in text: what their columns mean."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import pyarrow as pa
+
+from bigcomm.io.delimited import Piece, TextFile
+from bigcomm.io.dialect import Dialect
+from bigcomm.io.edges import Batch, EdgeSource, make_batch
+from bigcomm.io.naming import choose_columns
+from bigcomm.io.options import ReadOptions
+
+
+def open_edge_list(path: Path, options: ReadOptions) -> EdgeSource:
+    """A delimited or blank-separated file, perhaps compressed."""
+    file = TextFile(path, options)
+    dialect = file.dialect
+    if dialect is None:
+        return EdgeSource(file.name, [], False, 0)
+    if dialect.declares_weights and options.weight is None:
+        options = replace(options, weight=2)
+    positions, warnings = choose_columns(file.name, dialect.names, dialect.width, options)
+    warnings = dialect.warnings + warnings + _id_warnings(file.name, dialect, positions[:2])
+    names = dialect.names and tuple(dialect.names[position] for position in positions)
+    dialect.sample = []
+    parts = [partial(_read, piece, dialect) for piece in file.pieces(positions)]
+    source = EdgeSource(file.name, list(parts), len(positions) > 2, file.estimated_rows())
+    return replace(source, warnings=warnings, column_names=names or None)
+
+
+def _id_warnings(name: str, dialect: Dialect, ends: tuple[int, ...]) -> list[str]:
+    if dialect.two_id_spaces:
+        return [
+            f"{name} declares a bipartite graph that numbers each side from 1, so the nodes are "
+            "named left:1, right:1 and so on"
+        ]
+    cells = [row[end] for row in dialect.sample for end in ends if end < len(row) and row[end]]
+    floats = [cell for cell in cells if re.fullmatch(r"-?\d+\.0|\d\.\d+[eE]\+\d+", cell)]
+    if floats and any(cell.isdigit() for cell in cells):
+        return [
+            f"{name}: ids such as {floats[0]!r} were written as floats; they are kept as spelled, "
+            "so 1.0 and 1 are two nodes; write the ids as integers to join them"
+        ]
+    return []
+
+
+def _read(piece: Piece, dialect: Dialect) -> Iterator[Batch]:
+    for columns, place in piece():
+        if dialect.two_id_spaces:
+            import pyarrow.compute as pc
+
+            for end, side in enumerate(("left:", "right:")):
+                columns[end] = pc.binary_replace_slice(columns[end], 0, 0, side)
+        if len(columns) > 2:
+            columns[2] = with_decimal_points(columns[2], dialect.delimiter)
+        yield make_batch(columns, place, spelled=True)
+
+
+def with_decimal_points(numbers: pa.Array, delimiter: str) -> pa.Array:
+    """Read 1,5 as 1.5. Outside a `;` file, numbers that all look like 1,500 are left to fail."""
+    data = numbers.buffers()[2]
+    if data is None or b"," not in data.to_pybytes():
+        return numbers
+    import pyarrow.compute as pc
+
+    ambiguous = pc.match_substring_regex(numbers, r"^([^,]*|[1-9]\d{0,2}(,\d{3})+(\.\d*)?)$")
+    if delimiter != ";" and pc.all(ambiguous).as_py():
+        return numbers
+    return pc.replace_substring(numbers, ",", ".")

@@ -1,0 +1,152 @@
+"""igraph and NetworkX graphs, and the graph formats that igraph parses."""
+
+import html
+import re
+import shutil
+import tempfile
+import warnings
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from bigcomm.arrays import Ints
+from bigcomm.errors import InputError, ParameterError
+from bigcomm.io.arrow import table_parts
+from bigcomm.io.columns import as_arrow
+from bigcomm.io.edges import EdgeSource
+from bigcomm.io.files import open_bytes, reading
+from bigcomm.io.hashing import parse_integers
+from bigcomm.io.kinds import ids_from_values
+from bigcomm.io.limits import check_declared_size
+from bigcomm.io.naming import usual_weight
+from bigcomm.io.options import ReadOptions
+
+# For each format: its name, igraph's reader, and the attributes that may identify a node.
+_FORMATS = {
+    "gml": ("GML", "Read_GML", ("name", "label", "id")),
+    "graphml": ("GraphML", "Read_GraphML", ("name", "id")),
+    "pajek": ("Pajek", "Read_Pajek", ("name", "id")),
+}
+
+
+def open_graph_file(path: Path, options: ReadOptions, form: str) -> EdgeSource:
+    """A GML, GraphML or Pajek file."""
+    import igraph
+
+    title, reader, keys = _FORMATS[form]
+    # igraph reads only from a real file, which must be decompressed and in UTF-8.
+    with reading(path, title, igraph.InternalError, ValueError, NotImplementedError, OverflowError):
+        with tempfile.TemporaryFile() as copy, closing(open_bytes(path, options.encoding)) as data:
+            head = data.read(1 << 16).removeprefix(b"\xef\xbb\xbf")
+            declared = re.search(rb"(?im)^\s*\*vertices\s+(\d{1,30})", head)
+            if form == "pajek" and declared:
+                check_declared_size(str(path), int(declared[1]))
+            copy.write(head)
+            shutil.copyfileobj(data, copy)
+            copy.seek(0)
+            with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+                graph = getattr(igraph.Graph, reader)(copy)
+        source = open_igraph(graph, options, str(path), _file_ids(graph, keys, form, str(path)))
+    others = [key for key in graph.es.attributes() if key == "value"]
+    if others and not source.weighted and options.weight is None:
+        source.warnings.append(
+            f"{path}: the edge attribute 'value' is left out; pass weight='value' to use it as "
+            "the weight, or weight=False to silence this"
+        )
+    return source
+
+
+def _file_ids(graph: Any, keys: Sequence[str], form: str, name: str) -> pa.Array:
+    """The first of `keys` that tells all nodes apart, else the file's own numbering."""
+    for key in keys:
+        values = graph.vs[key] if key in graph.vs.attributes() else [None]
+        if all(value not in (None, "") and value == value for value in values):
+            if form == "gml":
+                values = [_unescaped(value) for value in values]
+            if len(set(values)) == graph.vcount():
+                whole = all(isinstance(value, str) or value % 1 == 0 for value in values)
+                ids = ids_from_values(values if whole else map(str, values), name)
+                integers = parse_integers(ids) if ids.type == pa.large_string() else None
+                return ids if integers is None else integers
+    return as_arrow(np.arange(graph.vcount()) + (form == "pajek"))
+
+
+def _unescaped(value: Any) -> Any:
+    """igraph leaves GML's numeric entities, in which NetworkX writes all that is not ASCII."""
+    if not isinstance(value, str):
+        return value
+    return re.sub(r"&#\d{1,7};", lambda entity: html.unescape(entity[0]), value)
+
+
+def open_igraph(
+    graph: Any, options: ReadOptions, name: str = "the graph", ids: pa.Array | None = None
+) -> EdgeSource:
+    """An igraph graph; its ids are the `name` attribute if there is one, else 0..n-1."""
+    if ids is None and "name" in graph.vs.attributes():
+        names = graph.vs["name"]
+        if None in names or len(set(names)) < len(names):
+            raise InputError(
+                f"{name} has vertices whose names are missing or repeated; mend them, or delete "
+                "the attribute 'name' to use the vertex numbers"
+            )
+        ids = ids_from_values(names, name)
+    key = _weight_key(graph.es.attributes(), options, name)
+    return _from_positions(
+        name,
+        as_arrow(np.arange(graph.vcount())) if ids is None else ids,
+        np.array(graph.get_edgelist(), np.int64),
+        None if key is None else graph.es[key],
+        both_ways=options.directed and not graph.is_directed(),
+    )
+
+
+def open_networkx(graph: Any, options: ReadOptions) -> EdgeSource:
+    """A NetworkX graph of any class."""
+    name = "the graph"
+    position = {node: number for number, node in enumerate(graph)}
+    edges = list(graph.edges(data=True))
+    keys = {key for _, _, data in edges for key in data if isinstance(key, str)}
+    key = _weight_key(sorted(keys), options, name)
+    return _from_positions(
+        name,
+        ids_from_values(position, name),
+        np.array([position[node] for edge in edges for node in edge[:2]], np.int64),
+        None if key is None else [data.get(key, 1) for _, _, data in edges],
+        both_ways=options.directed and not graph.is_directed(),
+    )
+
+
+def _weight_key(keys: list[str], options: ReadOptions, name: str) -> str | None:
+    if options.columns is not None:
+        raise ParameterError(f"{name} has no columns to name; leave out columns=")
+    if options.weight is False:
+        return None
+    usual = usual_weight(keys)
+    key = options.weight
+    if key is None or key is True:
+        key = keys[usual] if usual is not None else key and "weight"
+    if key is not None and key not in keys:
+        raise InputError(f"{name} has no edge attribute {key!r}; it has {keys}")
+    return None if key is None else str(key)
+
+
+def _from_positions(
+    name: str, ids: pa.Array, ends: Ints, weights: list[Any] | None, *, both_ways: bool
+) -> EdgeSource:
+    ends = ends.reshape(-1, 2)
+    rows = np.arange(len(ends))
+    if both_ways:
+        mirrored = np.flatnonzero(ends[:, 0] != ends[:, 1])
+        ends, rows = np.concatenate([ends, ends[mirrored, ::-1]]), np.concatenate([rows, mirrored])
+    columns = [ids.take(as_arrow(end)) for end in ends.T]
+    if weights is not None:
+        with reading(name, "a graph with numbers for weights", ValueError, TypeError):
+            columns.append(as_arrow(np.array(weights, np.float64)[rows]))
+    table = pa.Table.from_arrays(columns, names=["source", "target", "weight"][: len(columns)])
+    source = EdgeSource(name, table_parts(table, name), weights is not None, len(table))
+    return replace(source, declared_nodes=ids)

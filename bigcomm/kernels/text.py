@@ -1,0 +1,96 @@
+"""What Arrow's CSV parser lacks: comments, blanks around fields, and a check of quotes."""
+
+from bigcomm.arrays import Ints
+from bigcomm.kernels.jit import kernel
+
+DONE, OPEN_QUOTE, STRAY_QUOTE, FEW_FIELDS, MANY_FIELDS = range(5)
+TAB, LINE_FEED, RETURN, SPACE, QUOTE, HASH, PERCENT = b'\t\n\r "#%'
+
+
+@kernel
+def tidy_rows(
+    data: Ints,
+    out: Ints,
+    delimiter: int,
+    kept: int,
+    width: int,
+    marked_ids: bool,
+    max_rows: int,
+) -> tuple[int, int, int]:
+    """Copy the first `kept` fields of each row to `out` as strict CSV.
+
+    `data` ends with a line break. A space as the delimiter means any run of blanks. A row may
+    have up to `width` fields, and empty ones after them. A line that starts with # or % is a
+    comment, unless `marked_ids` is set and it has the form of an edge. Returns the status, the
+    start of the row at which copying stopped (after `max_rows`, too), and the bytes written.
+    """
+    blank = TAB if delimiter != TAB else SPACE
+    runs = delimiter == SPACE
+    ending = TAB if runs else delimiter
+    i = written = rows = 0
+    while i < len(data):
+        row, row_written = i, written
+        while data[i] == SPACE or data[i] == blank:
+            i += 1
+        if data[i] == LINE_FEED or data[i] == RETURN:
+            i += 1
+            continue
+        first = i
+        marked = data[i] == HASH or data[i] == PERCENT
+        comment = marked and (not marked_ids or data[i + 1] == SPACE or data[i + 1] == data[i])
+        status, fields, filled = DONE, 0, 0
+        while not comment:
+            start = written
+            if data[i] == QUOTE:
+                while data[i] == QUOTE and status == DONE:
+                    out[written] = QUOTE
+                    i, written = i + 1, written + 1
+                    while i < len(data) and data[i] != QUOTE:
+                        out[written] = data[i]
+                        i, written = i + 1, written + 1
+                    if i == len(data):
+                        return OPEN_QUOTE, row, row_written
+                    out[written] = QUOTE
+                    i, written = i + 1, written + 1
+            else:
+                byte = data[i]
+                while byte != delimiter and byte != ending and byte != LINE_FEED and byte != RETURN:
+                    out[written] = byte
+                    i, written = i + 1, written + 1
+                    byte = data[i]
+                while written > start and (out[written - 1] == SPACE or out[written - 1] == blank):
+                    written -= 1
+            end = i
+            while data[i] == SPACE or data[i] == blank:
+                i += 1
+            fields += 1
+            if written > start:
+                filled = fields
+            if fields > kept:
+                written = start
+            else:
+                out[written] = delimiter if fields < kept else LINE_FEED
+                written += 1
+            if data[i] == LINE_FEED or data[i] == RETURN:
+                break
+            if data[i] == delimiter:
+                i += 1
+                while data[i] == SPACE or data[i] == blank:
+                    i += 1
+            elif not runs or i == end:
+                status = STRAY_QUOTE
+                break
+        if status == DONE and filled > 0 and (fields < kept or filled > width):
+            status = FEW_FIELDS if fields < kept else MANY_FIELDS
+        if comment or (marked and status != DONE):
+            i, written = first, row_written
+            while data[i] != LINE_FEED and data[i] != RETURN:
+                i += 1
+        elif status != DONE or (rows == max_rows and fields >= kept):
+            return status, row, row_written
+        elif fields < kept:
+            written = row_written
+        else:
+            rows += 1
+        i += 1
+    return DONE, len(data), written

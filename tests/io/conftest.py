@@ -1,0 +1,53 @@
+import pickle
+from collections import Counter
+from types import SimpleNamespace
+
+import pytest
+
+from bigcomm.io.ids import Coder, merge_vocabularies
+from bigcomm.io.options import ReadOptions
+from bigcomm.io.sources import open_edges
+
+
+def read_rows(source, *, nodes=None, coders=2, pickled=False, **options):
+    """Everything that reading gives, with the rows as a multiset of tuples of ids."""
+    opened = open_edges(source, ReadOptions(**options))
+    parts = pickle.loads(pickle.dumps(opened.parts)) if pickled else opened.parts
+    workers = [Coder() for _ in range(coders)]
+    batches = [batch for part in parts for batch in part()]
+    coded = [workers[at % coders].encode(batch) for at, batch in enumerate(batches)]
+    vocabularies = pickle.loads(pickle.dumps([worker.finish() for worker in workers]))
+    ids, lookups = merge_vocabularies(vocabularies, opened.declared_nodes, nodes)
+    names, edges = ids.to_pylist(), Counter()
+    for at, (first, second, weights) in enumerate(coded):
+        lookup = lookups[at % coders]
+        ends = [
+            [names[i] for i in (lookup[end] if len(lookup) else end)] for end in (first, second)
+        ]
+        edges.update(zip(*ends, *([weights.tolist()] if opened.weighted else []), strict=True))
+    return SimpleNamespace(
+        nodes=names,
+        type=ids.type,
+        edges=sorted(edges.elements()),
+        rows=sum(vocabulary.rows for vocabulary in vocabularies),
+        missing=sum(vocabulary.missing for vocabulary in vocabularies),
+        warnings=opened.warnings,
+        parts=len(parts),
+    )
+
+
+@pytest.fixture
+def read():
+    return read_rows
+
+
+@pytest.fixture
+def read_text(tmp_path):
+    """Read a file that holds the given text or bytes."""
+
+    def read_text(text, name="edges.csv", **options):
+        path = tmp_path / name
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return read_rows(path, **options)
+
+    return read_text
