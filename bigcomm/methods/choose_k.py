@@ -1,0 +1,114 @@
+"""The number of communities in one connected graph, from its spectrum."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from bigcomm.arrays import Floats
+from bigcomm.eigen.leading import leading_eigenpairs
+from bigcomm.eigen.operators import adjacency
+from bigcomm.eigen.pairs import Eigenpairs
+from bigcomm.engine.run import Run, whole_number
+from bigcomm.errors import ParameterError
+from bigcomm.graph.adjacency import Adjacency
+from bigcomm.steps.noise_edge import Weights, calibrated_noise, is_bipartite, published_noise, views
+from bigcomm.steps.outliers import COARSE, outliers
+
+# Each method's own max_k. Liu et al. call more than 30 meaningless for theirs.
+MAX_K = {"auto": 100, "bethe-hessian": 100, "eigengap": 30}
+DELTAS = np.geomspace(1e-4, 1, 401)
+
+
+@dataclass(frozen=True, eq=False)
+class KEstimate:
+    """An estimate of the number of communities, with the evidence for it."""
+
+    K: int
+    method: str
+    eigenvalues: Floats
+    """Largest magnitude first: those past the noise edge or, for `eigengap`, those compared."""
+    reached_max_k: bool
+    """Whether the search stopped at `max_k`, so that there may be more communities."""
+    noise_edge: float | None = None
+    """The magnitude above which an eigenvalue counts; None for `eigengap`."""
+    delta: float | None = None
+    sweep: dict[float, int] = field(default_factory=dict, repr=False)
+    """For `eigengap`, the formula's value (which can be 0) at each delta from 0.0001 to 1."""
+    pairs: Eigenpairs | None = field(default=None, repr=False)
+    """The pairs found, from which a later solve can start."""
+
+
+def check_choice(method: str, max_k: int | None, delta: float) -> tuple[str, int]:
+    """The method's plain name and its `max_k`."""
+    name = str(method).lower()
+    if name not in MAX_K:
+        raise ParameterError(f"unknown method {method!r} for K; choose from {', '.join(MAX_K)}")
+    if not isinstance(delta, int | float | np.number) or not 0 < delta < np.inf:
+        raise ParameterError(f"delta must be a positive number, not {delta!r}")
+    return name, MAX_K[name] if max_k is None else whole_number("max_k", max_k, 1)
+
+
+def choose_k(
+    graph: Adjacency,
+    run: Run,
+    *,
+    method: str = "auto",
+    max_k: int | None = None,
+    delta: float = 0.03,
+) -> KEstimate:
+    """Estimate K, which is at least 1, and warn where the search stopped at `max_k`."""
+    method, max_k = check_choice(method, max_k, delta)
+    with run.stage("choose K"):
+        if method == "eigengap":
+            estimate = _eigengap(graph, max_k, float(delta), run)
+        else:
+            estimate = (_auto if method == "auto" else _bethe_hessian)(graph, max_k, run)
+    if estimate.reached_max_k:
+        run.warn(
+            f"the estimate of K stopped at max_k = {max_k}, and there may be more communities; "
+            "give K, or call estimate_k with a larger max_k"
+        )
+    return estimate
+
+
+def _auto(graph: Adjacency, max_k: int, run: Run) -> KEstimate:
+    """Count the eigenvalues past the calibrated edge, with or without weights if that has more."""
+    copies = 2 if is_bipartite(graph, run) else 1
+    noises = (calibrated_noise(*view) for view in views(graph, run))
+    found = ((outliers(noise, copies * max_k, run, _resolution(graph)), noise) for noise in noises)
+    pairs, noise = max(found, key=lambda both: len(both[0].values))
+    count = len(pairs.values)
+    # A community of a bipartite graph spans both sides. If there is but one, the sides are two.
+    K = min(math.ceil(count / copies) if count > 2 else count, max_k)
+    return KEstimate(K, "auto", pairs.values, max_k == K, noise.edge, pairs=pairs)
+
+
+def _bethe_hessian(graph: Adjacency, max_k: int, run: Run) -> KEstimate:
+    """Count the negative eigenvalues of H(r) and H(-r) (Saade et al.; Le and Levina)."""
+    noise = published_noise(graph, Weights.measure(graph, run))
+    pairs = outliers(noise, max_k, run, _resolution(graph))
+    K = len(pairs.values)
+    return KEstimate(K, "bethe-hessian", pairs.values, max_k == K, noise.edge, pairs=pairs)
+
+
+def _resolution(graph: Adjacency) -> float:
+    """A small graph can afford to look closer to the edge."""
+    return min(COARSE, max(COARSE * graph.entries / 1e7, 0.001))
+
+
+def _eigengap(graph: Adjacency, max_k: int, delta: float, run: Run) -> KEstimate:
+    """The largest k with |λ_k| - |λ_k+1| > delta n^(3/4): a reconstruction of Liu et al.'s 4.1."""
+    pairs = leading_eigenpairs(adjacency(graph), min(max_k + 1, graph.n), run, tolerance=0.01)
+    gaps = -np.diff(np.abs(pairs.values)) / graph.n**0.75
+    sweep = {
+        scale: int(np.flatnonzero(gaps > scale).max(initial=-1)) + 1
+        for scale in sorted({*DELTAS.tolist(), delta})
+    }
+    if sweep[delta] == 0:
+        run.warn(
+            f"no eigengap passes delta n^(3/4) at delta = {delta}, so K is given as 1; "
+            'a sparse graph needs a smaller delta, or method "auto"'
+        )
+    K = max(sweep[delta], 1)
+    return KEstimate(K, "eigengap", pairs.values, max_k == K, None, delta, sweep, pairs)

@@ -1,0 +1,114 @@
+"""Whether the communities that were found stand out from the noise, and by how much."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from bigcomm.arrays import Floats, Ints
+from bigcomm.engine.run import Run
+from bigcomm.graph.adjacency import Adjacency
+from bigcomm.graph.mixing import mixing_counts
+from bigcomm.steps.noise_edge import Noise, Weights, calibrated_noise, is_bipartite, views
+from bigcomm.steps.outliers import outliers
+from bigcomm.thresholds import separation
+
+Signal = dict[str, Any]
+
+
+def assess_signal(graph: Adjacency, labels: Ints, counts: Floats, run: Run) -> Signal:
+    """The `signal` of one connected component; `counts` is its `mixing_counts`."""
+    K = len(counts)
+    with run.stage("signal"):
+        seen = views(graph, run)
+        detectable = K > 1 and _stands_out(seen, labels, counts, run)
+        sizes = np.bincount(labels + 1, minlength=K + 1)[1:]
+        p_in, p_out = _rates(graph, seen[0][1], sizes, counts)
+    fitted = {"detectable": detectable, "nodes": graph.n, "K": K, "p_in": p_in, "p_out": p_out}
+    return fitted | asdict(separation(max(graph.n, 2), p_in, p_out, K))
+
+
+def _stands_out(
+    seen: list[tuple[Adjacency, Weights]], labels: Ints, counts: Floats, run: Run
+) -> bool:
+    """Whether K eigenvalues pass the noise edge. Good labels prove it with no solver."""
+    K, graph, noises = len(counts), seen[0][0], []
+    for view, weights in seen:
+        noises.append(calibrated_noise(view, weights))
+        between = counts if view is graph else mixing_counts(view, labels, K, run)
+        if noises[-1].count(_ritz_values(noises[-1], labels, between)) == K:
+            return True
+    # A mirrored eigenvalue splits the two sides, which is no evidence for groups that span them.
+    spanning = np.trace(counts) > counts.sum() / (2 * K)
+    needed = 2 * K - 1 if spanning and is_bipartite(graph, run) else K
+    return any(
+        len(outliers(noise, needed, run, start=indicators(labels, K, noise)).values) == needed
+        for noise in reversed(noises)
+    )
+
+
+def _ritz_values(noise: Noise, labels: Ints, counts: Floats) -> Floats:
+    """Lower bounds on the operator's K largest magnitudes, from the communities' indicators."""
+    masses = np.bincount(labels + 1, noise.operator.mass, len(counts) + 1)[1:]
+    roots = np.sqrt(np.maximum(masses, 1e-24))
+    return np.linalg.eigvalsh(counts * noise.operator.unit / np.outer(roots, roots))
+
+
+def indicators(labels: Ints, K: int, noise: Noise) -> Floats:
+    """A unit vector on each community that has nodes, near the span of the leading eigenvectors."""
+    mass, nodes = noise.operator.mass, np.flatnonzero(labels >= 0)
+    masses = np.bincount(labels[nodes], mass[nodes], K)
+    columns = np.cumsum(masses > 0) - 1
+    vectors = np.zeros((len(labels), columns[-1] + 1), np.float32)
+    vectors[nodes, columns[labels[nodes]]] = np.sqrt(mass[nodes] / masses[labels[nodes]])
+    return vectors
+
+
+def _rates(graph: Adjacency, weights: Weights, sizes: Ints, counts: Floats) -> tuple[float, float]:
+    """The share of the pairs inside, and of those across, that are joined.
+
+    Weight is counted in units of sum(w^2) / sum(w), in which its variance is that of plain edges.
+    """
+    edges = counts * (weights.unit * graph.entries / weights.squares.sum())
+    members = sizes.astype(float)
+    inside = np.trace(edges) / max(members @ (members - 1), 1)
+    outside = (edges.sum() - np.trace(edges)) / max(members.sum() ** 2 - members @ members, 1)
+    return float(np.clip(inside, 0, 1)), float(np.clip(outside if len(sizes) > 1 else inside, 0, 1))
+
+
+def combine_signals(signals: list[Signal]) -> Signal:
+    """One signal for several components: that of the weakest among those that were split.
+
+    Components are communities for certain, so where none was split nothing is in doubt.
+    """
+    if len(signals) == 1:
+        return signals[0]
+    split = [signal for signal in signals if signal["K"] > 1]
+    if split:
+        return min(split, key=lambda signal: (signal["detectable"], signal["alternative"]))
+    nodes = sum(signal["nodes"] for signal in signals)
+    pairs = [signal["nodes"] * (signal["nodes"] - 1) + 1e-9 for signal in signals]
+    p_in = float(np.average([signal["p_in"] for signal in signals], weights=pairs))
+    fitted = {"detectable": True, "nodes": nodes, "K": len(signals), "p_in": p_in, "p_out": 0.0}
+    return fitted | asdict(separation(nodes, p_in, 0.0, len(signals)))
+
+
+def trust_sentence(signal: Signal) -> str:
+    """How far to trust a result, in one plain sentence."""
+    if signal["K"] == 1:
+        return "All nodes were put in one community, so the result shows no structure."
+    if not signal["detectable"]:
+        return (
+            f"Do not rely on this result: fewer than {signal['K']} communities stand out from the "
+            "noise, so some or all of the split may be chance."
+        )
+    if signal["exact_recovery"]:
+        return "The communities are well separated, so nearly every label should be right."
+    if signal["alternative"] > 1:
+        return (
+            "The communities are clear, but expect a few wrong labels among nodes with few edges."
+        )
+    return (
+        "The communities stand out from the noise, but edges are too few or too mixed to place "
+        "every node, so expect some wrong labels."
+    )
