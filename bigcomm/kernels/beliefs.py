@@ -1,0 +1,114 @@
+"""Sweeps of belief propagation over packed beliefs.
+
+A node's belief is one small integer, its code: `label * LEVELS + level`. The level counts the
+log-likelihood ratio in favour of the label in fixed steps, and 0 means that nothing is known.
+"""
+
+import math
+
+import numpy as np
+
+from bigcomm.arrays import Floats, Ints
+from bigcomm.kernels.intrinsics import prefetch
+from bigcomm.kernels.jit import kernel
+
+LEVEL_BITS = 5
+LEVELS = 1 << LEVEL_BITS
+_AHEAD = 32
+
+
+@kernel(fastmath={"reassoc", "contract", "nnan", "nsz"})
+def sweep(
+    start: int,
+    indptr: Ints,
+    indices: Ints,
+    weights: Floats,
+    degrees: Floats,
+    codes: Ints,
+    messages: Floats,
+    coupling: Floats,
+    terms: Floats,
+    step: float,
+    unit: float,
+    ceiling: int,
+    updated: Ints,
+) -> int:
+    """Write each row's next code to `updated`, and return how many labels changed.
+
+    `messages[own, code]` is the evidence for its label that a neighbour gives to a node that has
+    the same label at level `own`, or another label if `own` is 0. Evidence for l adds `coupling[l]`
+    to the scores, or only adds to l's score where `coupling` is empty. `terms` holds, for each
+    community, its log prior, its cost per unit of degree, and its prior log odds. A weight of
+    `unit` counts as one edge. Rows at level `ceiling` or above keep their code.
+    """
+    K = terms.shape[1]
+    evidence = np.zeros(K, np.float32)
+    scores = np.zeros(K, np.float32)
+    last = len(indices) - 1
+    per_weight = 1 / unit
+    changed = 0
+    for row in range(len(updated)):
+        code = codes[start + row]
+        label, level = code >> LEVEL_BITS, code & (LEVELS - 1)
+        updated[row] = code
+        if level >= ceiling:
+            continue
+        for entry in range(indptr[row], indptr[row + 1]):
+            prefetch(codes, indices[np.uint64(min(entry + _AHEAD, last))])
+            theirs = np.uint64(codes[np.uint32(indices[np.uint64(entry)])])
+            their_label = theirs >> np.uint64(LEVEL_BITS)
+            message = messages[np.uint64(level * (np.int64(their_label) == label)), theirs]
+            if len(weights):
+                message *= np.float32(weights[np.uint64(entry)] * per_weight)
+            evidence[their_label] += message
+
+        if len(coupling):
+            for k in range(K):
+                scores[k] = 0
+            for other in range(K):
+                if evidence[other] != 0:
+                    for k in range(K):
+                        scores[k] += evidence[other] * coupling[other, k]
+            for k in range(K):
+                evidence[k] = scores[k]
+        degree = np.float32(degrees[row] * per_weight)
+        best, top = 0, np.float32(-3e38)
+        for k in range(K):
+            score = evidence[k] + terms[0, k] - degree * terms[1, k]
+            evidence[k] = 0
+            scores[k] = score
+            best = k if score > top else best
+            top = max(top, score)
+        scores[best] = -3e38
+        rivals = np.float32(1e-30)
+        for k in range(K):
+            # (1 + x / 256) ** 256 is as near to exp(x) as a level can tell, and much cheaper.
+            power = max(np.float32(1) + (scores[k] - top) * np.float32(1 / 256), np.float32(0.75))
+            for _ in range(8):
+                power *= power
+            rivals += power
+        strength = min(max((-math.log(rivals) - terms[2, best]) / step, 0.0), LEVELS - 1.0)
+
+        # All rows move at once, which makes neighbours swap labels for ever unless damped.
+        if level > 0:
+            strength = (strength + level * (best == label)) / 2
+        updated[row] = best * LEVELS + int(strength + 0.5)
+        changed += best != label
+    return changed
+
+
+@kernel
+def tally(
+    sources: Ints, targets: Ints, weights: Floats, codes: Ints, by_code: Floats, inside: Floats
+) -> None:
+    """Add up the weight that leaves each code, and that stays inside each community.
+
+    Only edges with both ends above level 0 count.
+    """
+    for edge in range(len(sources)):
+        source, target = codes[sources[edge]], codes[targets[edge]]
+        known = (source & (LEVELS - 1) > 0) & (target & (LEVELS - 1) > 0)
+        same = source >> LEVEL_BITS == target >> LEVEL_BITS
+        by_code[0, source] += weights[edge]
+        by_code[1, source] += weights[edge] * known
+        inside[source >> LEVEL_BITS] += weights[edge] * (known & same)
