@@ -1,1 +1,62 @@
+"""Spectral community detection for large sparse graphs.
+
+Names load on first use, so importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from bigcomm.errors import (
+    BigcommError,
+    BigcommWarning,
+    ConvergenceError,
+    InputError,
+    ParameterError,
+    QualityError,
+    ResourceError,
+)
+
 __version__ = "0.1.0"
+__all__ = [
+    "BigcommError",
+    "BigcommWarning",
+    "ConvergenceError",
+    "Graph",
+    "InputError",
+    "ParameterError",
+    "QualityError",
+    "ResourceError",
+    "Result",
+    "detect",
+    "estimate_k",
+    "load",
+    "metrics",
+    "models",
+    "plot",
+    "theory",
+]
+
+if TYPE_CHECKING:
+    from bigcomm import metrics, models, plot, theory
+    from bigcomm.api import detect, load
+    from bigcomm.estimate import estimate_k
+    from bigcomm.graph.graph import Graph
+    from bigcomm.result import Result
+else:
+    _HOMES = {
+        "detect": "api",
+        "load": "api",
+        "estimate_k": "estimate",
+        "Graph": "graph.graph",
+        "Result": "result",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name in _HOMES:
+            return getattr(import_module(f"bigcomm.{_HOMES[name]}"), name)
+        if name in __all__:
+            return import_module(f"bigcomm.{name}")
+        raise AttributeError(f"module 'bigcomm' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

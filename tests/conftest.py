@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from bigcomm.engine.run import start_run
+
 
 @pytest.fixture(scope="session")
 def shared_data():
@@ -10,3 +12,9 @@ def shared_data():
     if "BIGCOMM_DATA" not in os.environ:
         pytest.skip("BIGCOMM_DATA does not name the folder of public networks")
     return Path(os.environ["BIGCOMM_DATA"])
+
+
+@pytest.fixture
+def run():
+    with start_run(threads=2) as started:
+        yield started

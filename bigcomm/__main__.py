@@ -1,0 +1,5 @@
+import sys
+
+from bigcomm.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""The `bigcomm` command, one module for each subcommand."""

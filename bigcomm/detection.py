@@ -1,0 +1,152 @@
+"""From a loaded graph to a `Result`: choose regions and K, fit, number and record."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from bigcomm import __version__
+from bigcomm.arrays import Ints
+from bigcomm.engine.machine import peak_memory
+from bigcomm.engine.run import Run
+from bigcomm.errors import InputError
+from bigcomm.graph.graph import Graph
+from bigcomm.graph.regions import Region, count_large, largest_components
+from bigcomm.io.tables import match_ids
+from bigcomm.methods.fit import Fit
+from bigcomm.methods.numbering import community_sizes, numbers_as_before, numbers_by_size, renumber
+from bigcomm.methods.regions import fit_region, join_fits, share_communities
+from bigcomm.methods.table import METHODS
+from bigcomm.report import assess, churn_record, solver_record
+from bigcomm.result import STATUSES, Embedding, Result
+
+EMBEDDING_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Job:
+    """The checked arguments of `detect` that say what to solve."""
+
+    K: int | None
+    method: str
+    parameters: Mapping[str, Any]
+    previous: tuple[pa.Array, Ints] | None
+    min_component_size: int | None
+    whole_graph: bool
+
+
+def solve(graph: Graph, job: Job, run: Run) -> Result:
+    large = count_large(graph, job.K, job.min_component_size)
+    regions = _regions(graph, job, large, run)
+    shares = _estimate(regions, run) if job.K is None else share_communities(regions, job.K, run)
+    K, method = sum(shares), METHODS[job.method]
+    with run.stage("method"):
+        fits = [
+            fit_region(region.adjacency, share, method, job.parameters, run)
+            for region, share in zip(regions, shares, strict=True)
+        ]
+    quality = assess(graph, regions, fits, shares, run)
+    with run.stage("result"):
+        embedding = _embedding(fits[0], regions[0], run)
+        fit = join_fits(fits, regions, shares, graph.n_nodes)
+        del fits, regions
+        fit, numbers, churn = _numbered(graph, fit, K, job)
+        sizes = community_sizes(fit.labels, int(numbers[-1]) + 1)
+        if method.kind != "directed" and (filled := np.count_nonzero(sizes)) < K:
+            run.warn(f"only {filled} of the {K} communities have nodes; try a smaller K")
+        statuses = _statuses(graph, fit.labels, large)
+    report = {
+        "version": __version__,
+        "method": job.method,
+        "parameters": {name: float(v) for name, v in job.parameters.items() if v is not None},
+        "K": K,
+        "K_estimated": job.K is None,
+        "seed": run.seed,
+        **graph.report,
+        "input": dict(graph.report["input"]),
+        "coverage": int(sizes.sum()) / graph.n_nodes,
+        "sizes": sizes.tolist(),
+        **quality,
+        **churn,
+        "eigenvalues": fit.pairs.values.tolist(),
+        "solver": solver_record(fit.pairs, run),
+        "engine": graph.adjacency.store.engine,
+        "threads": run.threads.count,
+        "seconds": run.seconds,
+        "peak_memory": peak_memory(),
+        "warnings": run.warnings,
+    }
+    return Result(
+        *(graph.ids, fit.labels, K, numbers, fit.pairs.values, report),
+        *(statuses, graph.component.copy(), embedding),
+        *(fit.memberships, fit.confidence, fit.sender, fit.receiver, fit.corners, fit.P, fit.theta),
+    )
+
+
+def _regions(graph: Graph, job: Job, large: int, run: Run) -> list[Region]:
+    usable = graph.n_nodes if job.whole_graph else int(graph.component_sizes[:large].sum())
+    if job.K is not None and usable < job.K:
+        raise InputError(
+            f"K = {job.K} is more than the {usable} usable nodes of {graph.report['source']} "
+            f"({graph.n_nodes - usable} more are isolated or in small components); lower K"
+        )
+    if job.whole_graph:
+        return [Region(slice(None), graph.adjacency)]
+    if job.K is not None and large > job.K:
+        left_out = int(graph.component_sizes[job.K : large].sum())
+        run.warn(
+            f"{large} components are large enough to be communities, but K is {job.K}: the "
+            f"{job.K} largest are one each, and the other {left_out} nodes get -1 with the status "
+            f"surplus_component; K = {large} or more would cover them"
+        )
+    return largest_components(graph, min(large, job.K or large), run)
+
+
+def _estimate(regions: list[Region], run: Run) -> list[int]:
+    from bigcomm.methods.choose_k import choose_k
+
+    shares = []
+    for region in reversed(regions):  # the first is solved first, and reuses its pairs
+        with run.stage("estimate K"):
+            estimate = choose_k(region.adjacency, run)
+        shares.append(max(estimate.K, 1))
+        run.known_pairs = estimate.pairs
+    return shares[::-1]
+
+
+def _numbered(graph: Graph, fit: Fit, K: int, job: Job) -> tuple[Fit, Ints, dict[str, Any]]:
+    if job.previous is None:
+        return renumber(fit, numbers_by_size(fit.labels, K)), np.arange(K), {}
+    ids, labels = job.previous
+    known = match_ids(graph.ids, ids)
+    if (known < 0).all():
+        raise InputError(
+            "the previous result shares no node id with this graph; is it the right one?"
+        )
+    earlier = np.where(known >= 0, labels[known], -1)
+    numbers = numbers_as_before(fit.labels, earlier, K)
+    fit = renumber(fit, numbers)
+    return fit, np.sort(numbers), {"previous": churn_record(fit.labels, earlier, known, len(ids))}
+
+
+def _statuses(graph: Graph, labels: Ints, large: int) -> Ints:
+    statuses = np.zeros(len(labels), np.int8)
+    rest = np.flatnonzero(labels < 0)
+    component = graph.component[rest]
+    statuses[rest] = np.select(
+        [graph.component_sizes[component] == 1, component >= large],
+        [STATUSES.index("isolated"), STATUSES.index("small_component")],
+        STATUSES.index("surplus_component"),
+    )
+    return statuses
+
+
+def _embedding(fit: Fit, region: Region, run: Run) -> Embedding:
+    vectors = fit.pairs.vectors
+    rows = np.arange(len(vectors) if len(vectors) == region.adjacency.n else 0)
+    if len(rows) > EMBEDDING_ROWS:
+        rows = run.rng("embedding").integers(len(vectors), size=EMBEDDING_ROWS)
+        rows = np.union1d(rows, rows[:0] if fit.corners is None else fit.corners)
+    return Embedding(rows if isinstance(region.rows, slice) else region.rows[rows], vectors[rows])

@@ -1,0 +1,1 @@
+"""Operators and the solvers for their leading eigenpairs."""

@@ -1,0 +1,126 @@
+"""Chebyshev-filtered block iteration (Zhou, Saad, Tiago and Chelikowsky, 2006).
+
+A round applies a polynomial that is small on an interval of unwanted eigenvalues and grows fast
+outside it, then takes Ritz pairs. The block sees repeated eigenvalues, needs no orthogonalisation
+between products, and costs little more than one vector, as a row is one cache line.
+"""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from bigcomm.arrays import Floats
+from bigcomm.eigen.operators import Pencil, block_width
+from bigcomm.eigen.pairs import Eigenpairs, Request, not_converged
+from bigcomm.eigen.subspace import Subspace
+from bigcomm.engine.run import Run
+
+MAX_PRODUCTS = 20_000
+MAX_SWAMPING = 300.0  # how far other directions may outgrow a column's own in float32
+MAX_GROWTH = 1e10  # its square is still a float32
+
+
+def solver_width(count: int) -> int:
+    """Spare columns widen the gap that sets the rate of convergence."""
+    return block_width(count + max(3, count // 8))
+
+
+def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
+    space = Subspace(pencil, solver_width(request.count), request.start, run)
+    low, high = pencil.bulk
+    known = 0 if request.start is None else request.start.shape[1]
+    values, degree, spent = np.zeros(0), 2 if known >= request.count else 12, 0
+    swamping = min(MAX_SWAMPING, 10 / request.tolerances.min())
+    with run.bar("eigenpairs", None, "products") as advance:
+        while spent < MAX_PRODUCTS:
+            spent += apply_filter(space, (low, high), degree, values, swamping, advance)
+            values, residuals = space.rayleigh_ritz()
+            order = request.order(values, residuals)
+            wanted = order[: request.count]
+            if len(wanted) < request.count:  # rank was lost: filter more gently
+                low, high, degree = 2 * low, 2 * high, 2
+                continue
+            excess = residuals[wanted] / request.allowed(values[order])
+            if excess.max() <= 1:
+                errors = residuals[wanted] / values[order[0]]
+                return Eigenpairs(values[wanted], space.take_vectors(wanted), errors, "chebyshev")
+            low, high = _unwanted(pencil, request, values[order], residuals[order], low)
+            sizes = request.sizes(values, residuals)[wanted]
+            rates = np.arccosh(np.maximum((2 * sizes - low - high) / (high - low), 1 + 1e-9))
+            needed = (np.log(2 * np.maximum(excess, 0.5)) / rates).max()
+            # The interval is only as good as the Ritz values, so early rounds stay short.
+            degree = max(2, min(math.ceil(needed), max(8, spent // 2), 200))
+            swamping = MAX_SWAMPING
+            if not request.positive and spent > 16:
+                _separate_signs(space, values, residuals, wanted[excess > 1])
+    raise not_converged("chebyshev", f"after {spent} products")
+
+
+def _unwanted(
+    pencil: Pencil, request: Request, values: Floats, residuals: Floats, low: float
+) -> tuple[float, float]:
+    """The interval to damp next, from ordered Ritz pairs. It ends below every wanted value."""
+    sizes = request.sizes(values, residuals)
+    last, floor = request.count - 1, 1e-4 * abs(values[0])
+    high = sizes[sizes > 0].min(initial=sizes.max())
+    if high < pencil.bulk[1] < 0.8 * sizes[last]:
+        high = pencil.bulk[1]
+    # Without this margin, a cluster wider than the block would sit on the interval's end.
+    margin = max(residuals[last] / 4, request.allowed(values)[last])
+    high = min(high, sizes[last] - margin)
+    if not request.positive:
+        return -max(high, floor), max(high, floor)
+    if pencil.bulk[0] < 0:
+        low = min(low, 1.1 * (values - residuals).min())
+    else:
+        high = max(high, floor)
+    return min(low, high - floor), high
+
+
+def apply_filter(
+    space: Subspace,
+    interval: tuple[float, float],
+    degree: int,
+    values: Floats,
+    swamping: float,
+    advance: Callable[[int], object],
+) -> int:
+    """Apply the Chebyshev polynomial, stopping early if float32 could hold no more of its growth.
+
+    Returns the degree reached. The three-term recurrence runs in place in the two blocks.
+    """
+    centre, radius = (interval[1] + interval[0]) / 2, (interval[1] - interval[0]) / 2
+    rates = np.zeros(space.width)
+    rates[: len(values)] = np.arccosh(np.maximum(np.abs(values - centre) / radius, 1))
+    space.mix(space.z, 1 / radius, space.x, -centre / radius)
+    reached, before = 1, 1.0
+    while reached < degree:
+        squares = space.pencil.apply(
+            space.z, space.x, space.run, 2 / radius, -2 * centre / radius, -1.0
+        )
+        space.x, space.z = space.z, space.x
+        reached += 1
+        advance(1)
+        growth = np.sqrt(squares / space.n)
+        surplus = max(float((growth / np.cosh(reached * rates)).max()), 1.0)
+        if surplus**2 / before > swamping or growth.max() > MAX_GROWTH:
+            break
+        before = surplus
+    space.x, space.z = space.z, space.x
+    space.refresh()
+    return reached
+
+
+def _separate_signs(space: Subspace, values: Floats, residuals: Floats, slow: Floats) -> None:
+    """Let slow columns keep only their stronger side of the spectrum.
+
+    A polynomial on a symmetric interval cannot tell λ from -λ, and noise has both at its edge.
+    """
+    sizes = np.hypot(values[slow], residuals[slow])
+    if not (residuals[slow] > 0.02 * sizes).any():
+        return
+    factors = np.zeros(space.width)
+    factors[slow] = np.copysign(0.5, values[slow]) / sizes
+    space.mix(space.x, np.where(factors == 0, 1.0, 0.5), space.z, factors)
+    space.refresh()

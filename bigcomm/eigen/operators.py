@@ -1,0 +1,142 @@
+"""Operators are data: the adjacency matrix, a diagonal and a rank-one term."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+
+from bigcomm.arrays import Floats
+from bigcomm.engine.run import Run
+from bigcomm.engine.store import Block
+from bigcomm.errors import ParameterError
+from bigcomm.graph.adjacency import Adjacency
+from bigcomm.kernels.product import block_product
+
+LANES = {count: (np.float32(0),) * count for count in (32, 16, 8, 1)}
+
+
+def block_width(columns: int) -> int:
+    """The next width that the product kernel takes: half a cache line, one, or pairs of them."""
+    return next((width for width in (1, 8, 16) if columns <= width), -(-columns // 32) * 32)
+
+
+def tall_block(n: int, width: int) -> Floats:
+    """Zeros whose rows start on cache lines, so that reading a row touches as few as can be."""
+    buffer = np.zeros(n * width + 16, np.float32)
+    skip = -buffer.ctypes.data % 64 // 4
+    return buffer[skip : skip + n * width].reshape(n, width)
+
+
+class Pencil(Protocol):
+    """All that a solver sees: the problem B y = λ M y, with M diagonal and B symmetric.
+
+    Its pairs are those of the symmetric scale M^(-1/2) B M^(-1/2), whose vectors are M^(1/2) y.
+    Working on y spares the product a second random read, of M, for each edge.
+    """
+
+    @property
+    def mass(self) -> Floats:
+        """The diagonal of M, in float32."""
+
+    @property
+    def scale(self) -> float: ...
+
+    @property
+    def bulk(self) -> tuple[float, float]:
+        """A guess at the interval that holds the noise eigenvalues, before `scale`."""
+
+    def apply(
+        self, x: Floats, out: Floats, run: Run, a: float = 1.0, b: float = 0.0, c: float = 0.0
+    ) -> Floats:
+        """Set out = a M^(-1) B x + b x + c out on tall blocks; return its squared M-norms."""
+
+
+@dataclass(frozen=True, eq=False)
+class Operator:
+    """scale M^(-1/2) (unit A + uniform 11') M^(-1/2).
+
+    M has mean 1 and `unit` makes up for that, so weights of any size suit float32.
+    """
+
+    graph: Adjacency
+    mass: Floats
+    unit: float
+    uniform: float = 0.0
+    scale: float = 1.0
+
+    @cached_property
+    def bulk(self) -> tuple[float, float]:
+        # Twice the root of the spectral radius of the entries' variances, taken as rank one.
+        step = self.graph.n // 50_000 + 1
+        degrees, counts = self.graph.degrees[::step] * self.unit, self.graph.counts[::step]
+        variances = degrees**2 / np.maximum(counts, 1)
+        radius = ((variances / self.mass[::step]) ** 2).sum() / max(variances.sum(), 1e-300)
+        edge = max(2 * float(np.sqrt(radius)), 1e-3)
+        return -edge, edge
+
+    def apply(
+        self, x: Floats, out: Floats, run: Run, a: float = 1.0, b: float = 0.0, c: float = 0.0
+    ) -> Floats:
+        offset = np.zeros(x.shape[1], np.float32)
+        if self.uniform:
+            sums = run.threads.rows(lambda rows: np.ones(len(x[rows]), x.dtype) @ x[rows], len(x))
+            offset += self.uniform * np.sum(sums, axis=0, dtype=float)
+        run.products += 1
+        factors = (self.unit, float(a), float(b), float(c))
+        norms = self.graph.map(run, _product, x, offset, factors, rows=(self.mass, out))
+        return np.add.reduce(norms, dtype=float)
+
+    def times(self, x: Floats, run: Run) -> Floats:
+        """M^(-1) B x as a new tall block."""
+        out = tall_block(*x.shape)
+        self.apply(x, out, run)
+        return out
+
+    def multiply(self, x: Floats, run: Run) -> Floats:
+        """The symmetric operator times a vector or a matrix of any width."""
+        return multiply(self, x, run) * np.float32(self.scale)
+
+
+def _product(
+    block: Block, x: Floats, offset: Floats, factors: Any, mass: Floats, out: Floats
+) -> Floats:
+    unit, *abc = factors
+    lanes = LANES[min(x.shape[1], 32)]
+    own, norms = x[block.start : block.start + len(out)], np.zeros(x.shape[1], np.float32)
+    block_product(*block[1:], unit, x, lanes, offset, own, mass, *abc, out, norms)
+    return norms
+
+
+def multiply(pencil: Pencil, x: Floats, run: Run, column_mass: Floats | None = None) -> Floats:
+    """The pencil's symmetric form, before `scale`, times a vector or a matrix of any width."""
+    columns = x.reshape(len(x), -1)
+    root = np.sqrt(pencil.mass)[:, None]
+    block, out = (tall_block(len(x), block_width(columns.shape[1])) for _ in range(2))
+    divisor = root if column_mass is None else np.sqrt(column_mass)[:, None]
+    np.divide(columns, divisor, out=block[:, : columns.shape[1]])
+    pencil.apply(block, out, run)
+    return (out[:, : columns.shape[1]] * root).reshape(x.shape)
+
+
+def adjacency(graph: Adjacency) -> Operator:
+    """A itself."""
+    mean = float(graph.degrees.mean())
+    return Operator(graph, np.ones(graph.n, np.float32), 1 / mean, scale=mean)
+
+
+def regularized_laplacian(
+    graph: Adjacency, tau: float | None = None, *, complete: bool = False
+) -> Operator:
+    """(D + tau I)^(-1/2) A (D + tau I)^(-1/2); by default tau is the mean degree.
+
+    With `complete`, tau / n is also added to every entry of A.
+    """
+    mean = float(graph.degrees.mean())
+    tau = mean if tau is None else tau
+    if not 0 <= tau < np.inf:
+        raise ParameterError(f"tau must be a finite number of at least 0, not {tau!r}")
+    unit = 1 / (mean + tau)
+    mass = ((graph.degrees + tau) * unit).astype(np.float32)
+    np.maximum(mass, 1e-24, out=mass)  # an isolated node, where tau is 0
+    return Operator(graph, mass, unit, tau * unit / graph.n if complete else 0.0)

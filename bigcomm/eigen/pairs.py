@@ -1,0 +1,54 @@
+"""What a solver is asked, and what it returns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bigcomm.arrays import Floats, Ints
+from bigcomm.errors import ConvergenceError
+
+ROUNDING = 4e-6  # of the largest eigenvalue: the smallest residual that float32 reaches surely
+
+
+@dataclass(frozen=True)
+class Eigenpairs:
+    values: Floats  # largest first; the first is the positive one
+    vectors: Floats  # n x K, float32, orthonormal
+    residuals: Floats  # |Lx - λx| of each pair, over the largest eigenvalue
+    solver: str
+
+    def leading(self, count: int) -> "Eigenpairs":
+        vectors = np.ascontiguousarray(self.vectors[:, :count])
+        return Eigenpairs(self.values[:count], vectors, self.residuals[:count], self.solver)
+
+
+@dataclass(frozen=True)
+class Request:
+    tolerances: Floats  # for each pair wanted, on its residual over its eigenvalue
+    positive: bool  # the largest signed values, not the largest magnitudes
+    start: Floats | None = None  # vectors near some of the wanted ones
+
+    @property
+    def count(self) -> int:
+        return len(self.tolerances)
+
+    def sizes(self, values: Floats, residuals: Floats) -> Floats:
+        """What "largest" refers to. A mixture of λ and -λ has the magnitude |Lx|, not |x'Lx|."""
+        return values if self.positive else np.hypot(values, residuals)
+
+    def order(self, values: Floats, residuals: Floats) -> Ints:
+        """Largest first. The positive pair leads even where a bipartite graph mirrors it."""
+        sizes = self.sizes(values, residuals).copy()
+        sizes[values.argmax()] = np.inf
+        return np.argsort(-sizes, kind="stable")
+
+    def allowed(self, values: Floats) -> Floats:
+        """The residual allowed to each of the ordered `values` that is wanted."""
+        wanted = np.abs(values[: self.count])
+        return np.maximum(self.tolerances * wanted, ROUNDING * wanted.max())
+
+
+def not_converged(solver: str, detail: str) -> ConvergenceError:
+    return ConvergenceError(
+        f"the {solver} solver did not converge ({detail}); try another solver or a smaller K"
+    )

@@ -1,0 +1,1 @@
+"""Where row blocks live and run: on threads, from disk or on Dask."""

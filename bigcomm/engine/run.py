@@ -1,0 +1,127 @@
+"""What one call shares among its steps: seed, threads, memory, timings and warnings."""
+
+import logging
+import operator
+import os
+import sys
+import time
+import warnings
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from bigcomm.engine.machine import (
+    describe_size,
+    free_memory,
+    parse_size,
+    resident_memory,
+    usable_cpus,
+)
+from bigcomm.engine.shelf import Shelf
+from bigcomm.engine.threads import Threads, limit_libraries
+from bigcomm.errors import BigcommWarning, ParameterError, ResourceError
+
+logger = logging.getLogger("bigcomm")
+
+SOLVERS = ("auto", "arpack", "lobpcg", "chebyshev")
+
+
+@dataclass
+class Run:
+    seed: int
+    solver: str
+    threads: Threads
+    shelf: Shelf
+    resident: int  # bytes that the process held when the call began
+    room: int  # bytes that it may add
+    client: Any = None  # a Dask client, where the edges are to live on its workers
+    progress: bool = False
+    known_pairs: Any = None  # Eigenpairs from which the next solve starts
+    products: int = 0
+    seconds: dict[str, float] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        """A stream that depends on the seed and the purpose, and on no earlier draw."""
+        return np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])
+
+    def warn(self, text: str) -> None:
+        if text not in self.warnings:
+            self.warnings.append(text)
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        """Time a stage. Stages inside it are counted under their own names only."""
+        began, counted = time.perf_counter(), sum(self.seconds.values())
+        yield
+        elapsed = time.perf_counter() - began
+        inner = sum(self.seconds.values()) - counted
+        self.seconds[name] = self.seconds.get(name, 0.0) + elapsed - inner
+        logger.info("%s took %.3f s", name, elapsed)
+
+    @contextmanager
+    def bar(self, name: str, total: int | None, unit: str) -> Iterator[Callable[[int], object]]:
+        """A progress bar that shows once the work has lasted a while; yields its `advance`."""
+        if not self.progress:
+            yield lambda _: None
+            return
+        from tqdm import tqdm
+
+        with tqdm(
+            desc=name, total=total, unit=f" {unit}", unit_scale=True, delay=0.5, leave=False
+        ) as bar:
+            yield bar.update
+
+    def reserve(self, size: int, purpose: str) -> None:
+        """Set memory aside, or refuse. Edges stay in memory only within what is left."""
+        if size > self.room:
+            raise ResourceError(
+                f"{purpose} needs about {describe_size(self.resident + size)} of memory even with "
+                f"the edges on disk, but the limit is {describe_size(self.resident + self.room)}; "
+                "raise memory_limit or use a larger machine"
+            )
+        self.shelf.budget = self.room - size
+
+
+def whole_number(name: str, value: Any, least: int) -> int:
+    """`value` as an int, or an error that names the argument."""
+    if isinstance(value, bool) or not hasattr(value, "__index__") or value < least:
+        raise ParameterError(f"{name} must be a whole number of at least {least}, not {value!r}")
+    return operator.index(value)
+
+
+@contextmanager
+def start_run(
+    *,
+    seed: int = 0,
+    threads: int | None = None,
+    solver: str = "auto",
+    memory_limit: int | str | None = None,
+    scratch: str | os.PathLike[str] | None = None,
+    client: Any = None,
+    progress: bool | None = None,
+) -> Iterator[Run]:
+    """Check the options that every call takes, and hold its threads and limits."""
+    if str(solver).lower() not in SOLVERS:
+        raise ParameterError(f"unknown solver {solver!r}; choose from {', '.join(SOLVERS)}")
+    if scratch is not None and not os.path.isdir(scratch):
+        raise ParameterError(f"the scratch folder {scratch} does not exist")
+    if client is not None and not hasattr(client, "scheduler_info"):
+        raise ParameterError(f"client must be a dask.distributed.Client, not {client!r}")
+    count = usable_cpus() if threads is None else whole_number("threads", threads, 1)
+    resident = resident_memory()
+    room = free_memory() if memory_limit is None else parse_size(memory_limit) - resident
+    shelf = Shelf(room // 2, None if scratch is None else Path(scratch))
+    if progress is None:
+        progress = sys.stderr is not None and sys.stderr.isatty()
+    seed = whole_number("seed", seed, 0)
+    with closing(Threads(count)) as pool, limit_libraries(count):
+        run = Run(seed, solver.lower(), pool, shelf, resident, room, client, progress)
+        yield run
+    for text in run.warnings:
+        warnings.warn(text, BigcommWarning, stacklevel=4)

@@ -1,0 +1,71 @@
+"""Row blocks of edges, and the two things that an engine must do with them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from bigcomm.arrays import Array, Floats, Ints
+from bigcomm.engine.run import Run
+from bigcomm.engine.shelf import InMemory, Kept
+
+Value = TypeVar("Value")
+
+
+class Block(NamedTuple):
+    """Consecutive rows in CSR form, each sorted. Offsets count from the block's own start."""
+
+    start: int
+    indptr: Ints  # int64
+    indices: Ints  # int32
+    weights: Floats  # float64; empty where the graph has none
+
+
+class Store(Protocol):
+    @property
+    def bounds(self) -> list[slice]:
+        """The rows of each block."""
+
+    @property
+    def engine(self) -> str:
+        """Where the blocks are: memory, disk or dask."""
+
+    def map(
+        self, run: Run, task: Callable[..., Value], shared: Sequence[Any], rows: Sequence[Array]
+    ) -> list[Value]:
+        """`task(block, *shared, *rows cut to the block)` for each block, in block order."""
+
+    def derive(
+        self, run: Run, task: Callable[..., Block], shared: Sequence[Any], bounds: list[slice]
+    ) -> "Store":
+        """A new store of `task(block, *shared)` for each block."""
+
+
+@dataclass(frozen=True)
+class LocalStore:
+    """Blocks on this machine, each in memory or on disk as the shelf decided."""
+
+    bounds: list[slice]
+    kept: list[Kept]
+
+    @property
+    def engine(self) -> str:
+        return "memory" if all(isinstance(kept, InMemory) for kept in self.kept) else "disk"
+
+    def _block(self, index: int) -> Block:
+        return Block(self.bounds[index].start, *self.kept[index]())
+
+    def map(
+        self, run: Run, task: Callable[..., Value], shared: Sequence[Any], rows: Sequence[Array]
+    ) -> list[Value]:
+        def call(index: int) -> Value:
+            return task(self._block(index), *shared, *(tall[self.bounds[index]] for tall in rows))
+
+        return run.threads.map(call, range(len(self.kept)))
+
+    def derive(
+        self, run: Run, task: Callable[..., Block], shared: Sequence[Any], bounds: list[slice]
+    ) -> "LocalStore":
+        def call(index: int) -> Kept:
+            return run.shelf.keep(task(self._block(index), *shared)[1:])
+
+        return LocalStore(bounds, run.threads.map(call, range(len(self.kept))))

@@ -1,0 +1,1 @@
+"""CSR in row blocks: building it, and passes over it."""

@@ -1,0 +1,91 @@
+"""The adjacency matrix as the methods see it: degrees here, edges wherever the engine has them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from bigcomm.arrays import Array, Floats, Ints, Mask
+from bigcomm.engine.run import Run
+from bigcomm.engine.store import Block, Store
+from bigcomm.kernels.csr import take_subgraph
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True, eq=False)
+class Adjacency:
+    store: Store
+    weighted: bool
+    counts: Ints  # each row's entries
+    degrees: Floats  # each row's weight
+    entries: int
+    reverse: "Adjacency | None" = None  # the transpose of a directed graph
+
+    @classmethod
+    def measure(
+        cls, store: Store, weighted: bool, run: Run, reverse: "Adjacency | None" = None
+    ) -> "Adjacency":
+        n = store.bounds[-1].stop
+        counts, degrees = np.empty(n, np.int32), np.empty(n)
+        entries = sum(store.map(run, _measure_rows, (), (counts, degrees)))
+        return cls(store, weighted, counts, degrees, entries, reverse)
+
+    @property
+    def n(self) -> int:
+        return len(self.counts)
+
+    @property
+    def transpose(self) -> "Adjacency":
+        return self.reverse or self
+
+    def map(
+        self, run: Run, task: Callable[..., Value], *shared: Any, rows: Sequence[Array] = ()
+    ) -> list[Value]:
+        """Call `task(block, *shared, *rows)` on every row block; return the results in order.
+
+        `task` is a module-level function, as it may run in another process. It only reads
+        `shared`. Arrays in `rows` are cut to the block's rows, and it may write to them.
+        """
+        return self.store.map(run, task, shared, rows)
+
+    def subgraph(self, mask: Mask, run: Run) -> "Adjacency":
+        """The graph among the nodes of `mask`, numbered in their order."""
+        if mask.all():
+            return self
+        before = np.zeros(self.n + 1, np.int32)
+        np.cumsum(mask, out=before[1:])
+        bounds = [slice(int(before[b.start]), int(before[b.stop])) for b in self.store.bounds]
+        position = np.where(mask, before[:-1], np.int32(-1))
+        store = self.store.derive(run, _take_subgraph, (position,), bounds)
+        reverse = self.reverse and self.reverse.subgraph(mask, run)
+        return Adjacency.measure(store, self.weighted, run, reverse)
+
+    def gather(self, run: Run) -> Block:
+        """A copy of the whole matrix as one block in this process."""
+        indptr = np.zeros(self.n + 1, np.int64)
+        np.cumsum(self.counts, out=indptr[1:])
+        indices, weights = zip(*self.map(run, _entries), strict=True)
+        return Block(0, indptr, np.concatenate(indices), np.concatenate(weights))
+
+
+def _entries(block: Block) -> tuple[Ints, Floats]:
+    return block.indices, block.weights
+
+
+def _measure_rows(block: Block, counts: Ints, degrees: Floats) -> int:
+    degrees[:] = counts[:] = np.diff(block.indptr)
+    if len(block.weights):
+        filled = counts > 0
+        degrees[filled] = np.add.reduceat(block.weights, block.indptr[:-1][filled])
+    return len(block.indices)
+
+
+def _take_subgraph(block: Block, position: Ints) -> Block:
+    rows = np.flatnonzero(position[block.start : block.start + len(block.indptr) - 1] >= 0)
+    most = int((block.indptr[rows + 1] - block.indptr[rows]).sum())
+    indptr, indices = np.zeros(len(rows) + 1, np.int64), np.empty(most, np.int32)
+    weights = np.empty(most if len(block.weights) else 0)
+    kept = take_subgraph(*block[1:], rows, position, indptr, indices, weights)
+    return Block(0, indptr, indices[:kept].copy(), weights[:kept].copy())

@@ -1,0 +1,59 @@
+"""Connected components, in a few passes over the row blocks."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from bigcomm.arrays import Ints
+from bigcomm.engine.run import Run
+from bigcomm.engine.store import Block
+from bigcomm.graph.adjacency import Adjacency
+from bigcomm.kernels.components import find_links, flatten_trees, join_trees
+
+
+def components(graph: Adjacency, run: Run) -> tuple[Ints, Ints]:
+    """Each node's component and their sizes, largest first. Direction is ignored."""
+    matrices = [graph, graph.reverse] if graph.reverse else [graph]
+    return _number_by_size(_roots(graph.n, [(matrix, 0, 0) for matrix in matrices], run))
+
+
+def sided_components(graph: Adjacency, run: Run) -> tuple[Ints, Ints]:
+    """The components of each node as a sender and as a receiver: those of AA' and of A'A."""
+    n = graph.n
+    numbers, _ = _number_by_size(_roots(2 * n, [(graph, 0, n), (graph.transpose, n, 0)], run))
+    return numbers[:n], numbers[n:]
+
+
+def _roots(n: int, matrices: Sequence[tuple[Adjacency, int, int]], run: Run) -> Ints:
+    """The lowest node of each node's component; a matrix comes with its first row and column."""
+    roots = np.arange(n, dtype=np.int32)
+    trees, giant = n, -1
+    while trees > 1:
+        found = []
+        for matrix, row, column in matrices:
+            links = roots[row : row + matrix.n].copy()
+            matrix.map(run, _find_links, roots[column : column + matrix.n], giant, rows=(links,))
+            found.append((row, links))
+        joins = sum(join_trees(roots, row, links) for row, links in found)
+        if joins == 0:
+            break
+        trees -= joins
+        flatten_trees(roots)
+        candidates, votes = np.unique(roots[:: n // 256 + 1], return_counts=True)
+        giant = int(candidates[votes.argmax()])
+    return roots
+
+
+def _find_links(block: Block, roots: Ints, giant: int, links: Ints) -> None:
+    find_links(block.indptr, block.indices, roots, giant, links)
+
+
+def _number_by_size(roots: Ints) -> tuple[Ints, Ints]:
+    if not roots.any():
+        return roots, np.array([len(roots)])
+    sizes = np.bincount(roots)
+    present = np.flatnonzero(sizes)
+    order = present[np.argsort(-sizes[present], kind="stable")]
+    numbers = np.empty(len(sizes), np.int32)
+    numbers[order] = np.arange(len(order))
+    return numbers[roots], sizes[order]

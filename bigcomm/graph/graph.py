@@ -1,0 +1,67 @@
+"""A loaded graph: its node ids, its matrix and the ledger of its input."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from bigcomm.arrays import Array, Ints
+from bigcomm.engine.run import start_run
+from bigcomm.graph.adjacency import Adjacency
+from bigcomm.io.columns import as_numpy
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    """What `bigcomm.load` returns. Load once, and detect many times.
+
+    `report` has the ledger of the input (`input`), `directed`, `weighted` and `warnings`.
+    """
+
+    ids: pa.Array = field(repr=False)
+    adjacency: Adjacency = field(repr=False)
+    component: Ints = field(repr=False)  # of each node; 0 is the largest
+    component_sizes: Ints = field(repr=False)
+    report: dict[str, Any]
+
+    @cached_property
+    def nodes(self) -> Array:
+        """The ids, sorted."""
+        return as_numpy(self.ids)
+
+    @property
+    def n_nodes(self) -> int:
+        return len(self.ids)
+
+    @property
+    def n_edges(self) -> int:
+        return self.adjacency.entries // (1 if self.directed else 2)
+
+    @property
+    def directed(self) -> bool:
+        return self.adjacency.reverse is not None
+
+    def to_scipy(self) -> Any:
+        """A copy of the adjacency matrix as a `csr_array`, in the order of `nodes`."""
+        from scipy.sparse import csr_array
+
+        with start_run() as run:
+            _, indptr, indices, weights = self.adjacency.gather(run)
+        values = weights if self.adjacency.weighted else np.ones(len(indices))
+        offsets = indptr.astype(np.int32) if len(indices) < 2**31 else indptr
+        return csr_array((values, indices, offsets), shape=(self.n_nodes, self.n_nodes))
+
+    def to_igraph(self) -> Any:
+        """An `igraph.Graph` with the ids as `name` and any weights as `weight`."""
+        import igraph
+
+        matrix = self.to_scipy().tocoo()
+        once = slice(None) if self.directed else matrix.row < matrix.col
+        edges = np.column_stack([matrix.row[once], matrix.col[once]])
+        graph = igraph.Graph(n=self.n_nodes, edges=edges, directed=self.directed)
+        graph.vs["name"] = self.nodes.tolist()
+        if self.adjacency.weighted:
+            graph.es["weight"] = matrix.data[once].tolist()
+        return graph

@@ -1,0 +1,36 @@
+"""Edge weight between communities, and the modularity that follows from it."""
+
+import numpy as np
+
+from bigcomm.arrays import Floats, Ints
+from bigcomm.engine.run import Run
+from bigcomm.engine.store import Block
+from bigcomm.graph.adjacency import Adjacency
+from bigcomm.kernels.mixing import count_between
+
+
+def mixing_counts(graph: Adjacency, labels: Ints, K: int, run: Run) -> Floats:
+    """Z'AZ for the indicator matrix Z of `labels`, which is zero where the label is -1.
+
+    So an undirected edge inside a community counts twice, and a row sums to a volume.
+    """
+    symmetric = graph.reverse is None
+    counts = np.zeros((K + 1) ** 2)
+    narrow = labels.astype(np.int16)  # more of them stay in cache
+    for cells, weights in graph.map(run, _count_between, narrow, K, symmetric):
+        counts[cells] += weights
+    between = counts.reshape(K + 1, K + 1)[:K, :K]
+    return between + between.T if symmetric else between
+
+
+def _count_between(block: Block, labels: Ints, K: int, symmetric: bool) -> tuple[Ints, Floats]:
+    counts = np.zeros((K + 1, K + 1))  # the last row and column take label -1
+    count_between(*block, labels, symmetric, counts)
+    cells = np.flatnonzero(counts)
+    return cells, counts.ravel()[cells]
+
+
+def modularity(counts: Floats, total: float) -> float:
+    """Newman's modularity, or Leicht and Newman's if directed; `total` is the sum of all of A."""
+    shares = counts / total
+    return float(np.trace(shares) - shares.sum(axis=1) @ shares.sum(axis=0))

@@ -1,0 +1,1 @@
+"""Numba kernels. A kernel file calls only its own kernels and `intrinsics`."""

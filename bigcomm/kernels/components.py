@@ -1,0 +1,47 @@
+"""Connected components by rounds of linking (Boruvka), on a union-find forest."""
+
+import numpy as np
+
+from bigcomm.arrays import Ints
+from bigcomm.kernels.jit import kernel
+
+
+@kernel
+def find_links(indptr: Ints, indices: Ints, roots: Ints, giant: int, links: Ints) -> None:
+    """Replace each row's root in `links` by that of a neighbour in another tree, if it has one.
+
+    Rows of the giant tree are passed over, as the other end finds the same edge.
+    """
+    for row in range(len(links)):
+        own = links[row]
+        if own != giant:
+            for entry in range(indptr[row], indptr[row + 1]):
+                other = roots[np.uint32(indices[np.uint64(entry)])]
+                if other != own:
+                    links[row] = other
+                    break
+
+
+@kernel
+def join_trees(parents: Ints, first: int, links: Ints) -> int:
+    """Join node `first + i` to `links[i]`; return the number of joins. Lower nodes are parents."""
+    joins = 0
+    for row in range(len(links)):
+        low, high = parents[first + row], links[row]
+        while low != high:
+            if low > high:
+                low, high = high, low
+            above = parents[np.uint32(high)]
+            if above > low or above == high:
+                parents[np.uint32(high)] = low
+            if above == high:
+                joins += 1
+                break
+            high = above
+    return joins
+
+
+@kernel
+def flatten_trees(parents: Ints) -> None:
+    for node in range(len(parents)):
+        parents[node] = parents[np.uint32(parents[node])]

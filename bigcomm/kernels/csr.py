@@ -1,0 +1,118 @@
+"""From coded edges to sorted CSR row blocks, and from row blocks to those of a subgraph."""
+
+import numpy as np
+
+from bigcomm.arrays import Floats, Ints
+from bigcomm.kernels.jit import kernel
+
+
+@kernel
+def relabel(codes: Ints, lookup: Ints, out: Ints) -> None:
+    for row in range(len(codes)):
+        out[row] = lookup[np.uint32(codes[row])]
+
+
+@kernel
+def count_entries(source: Ints, target: Ints, both: bool, shift: int, counts: Ints) -> None:
+    """Count each row block's entries. Loops have none."""
+    for edge in range(len(source)):
+        if source[edge] != target[edge]:
+            counts[np.uint32(source[edge] >> shift)] += 1
+            if both:
+                counts[np.uint32(target[edge] >> shift)] += 1
+
+
+@kernel
+def scatter_entries(
+    source: Ints,
+    target: Ints,
+    weights: Floats,
+    both: bool,
+    shift: int,
+    cursors: Ints,
+    rows: Ints,
+    columns: Ints,
+    values: Floats,
+) -> None:
+    """Group the entries by row block; `rows` count from the start of their block."""
+    mask = (1 << shift) - 1
+    for edge in range(len(source)):
+        row, column = source[edge], target[edge]
+        if row == column:
+            continue
+        for _ in range(2 if both else 1):
+            block = np.uint32(row >> shift)
+            place = np.uint64(cursors[block])
+            cursors[block] += 1
+            rows[place] = row & mask
+            columns[place] = column
+            if len(weights):
+                values[place] = weights[edge]
+            row, column = column, row
+
+
+@kernel
+def pack_entries(rows: Ints, columns: Ints, keys: Ints) -> None:
+    for entry in range(len(keys)):
+        keys[entry] = (np.int64(rows[entry]) << 32) | columns[entry]
+
+
+@kernel
+def sort_by_digit(
+    keys: Ints, values: Floats, shift: int, ends: Ints, sorted_keys: Ints, sorted_values: Floats
+) -> None:
+    """One stable counting sort. `ends`, zeros of a power-of-two length, gets each digit's end."""
+    mask = len(ends) - 1
+    for key in keys:
+        ends[np.uint64((key >> shift) & mask)] += 1
+    total = 0
+    for digit in range(len(ends)):
+        total, ends[digit] = total + ends[digit], total
+    for entry in range(len(keys)):
+        key = keys[entry]
+        bucket = np.uint64((key >> shift) & mask)
+        place = np.uint64(ends[bucket])
+        ends[bucket] += 1
+        sorted_keys[place] = key
+        if len(values):
+            sorted_values[place] = values[entry]
+
+
+@kernel
+def merge_repeats(keys: Ints, ends: Ints, indptr: Ints, indices: Ints) -> int:
+    """CSR of the distinct sorted keys, whose rows stop at `ends`."""
+    kept, begin, previous = 0, 0, -1
+    for row in range(len(indptr) - 1):
+        for entry in range(begin, ends[row]):
+            key = keys[np.uint64(entry)]
+            indices[np.uint64(kept)] = key
+            kept += key != previous
+            previous = key
+        begin = ends[row]
+        indptr[row + 1] = kept
+    return kept
+
+
+@kernel
+def take_subgraph(
+    indptr: Ints,
+    indices: Ints,
+    weights: Floats,
+    rows: Ints,
+    position: Ints,
+    new_indptr: Ints,
+    new_indices: Ints,
+    new_weights: Floats,
+) -> int:
+    """Keep `rows`, and in them the columns with a `position` of 0 or more."""
+    kept = 0
+    for new_row in range(len(rows)):
+        row = rows[new_row]
+        for entry in range(indptr[row], indptr[row + 1]):
+            column = position[np.uint32(indices[np.uint64(entry)])]
+            new_indices[np.uint64(kept)] = column
+            if len(weights):
+                new_weights[np.uint64(kept)] = weights[np.uint64(entry)]
+            kept += column >= 0
+        new_indptr[new_row + 1] = kept
+    return kept

@@ -1,0 +1,88 @@
+"""Prefetching and short vectors, in portable LLVM, which lowers them for x86 and Arm alike.
+
+Offsets count elements from the start of a C-contiguous array and are not checked. A vector takes
+its type and length from `lanes`, a tuple such as `(np.float32(0),) * 16`.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
+
+
+class Vector(types.Type):  # type: ignore[misc]
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Vector({dtype}, {count})")
+
+
+def _vector_model(manager: Any, vector: Vector) -> Any:
+    element = manager.lookup(vector.dtype).get_value_type()
+    return models.PrimitiveModel(manager, vector, ir.VectorType(element, vector.count))
+
+
+register_model(Vector)(_vector_model)
+
+
+def _address(context: Any, builder: Any, signature: Any, args: Any, target: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    return builder.bitcast(builder.gep(data, [args[1]]), target.as_pointer())
+
+
+def _prefetch(_: Any, array: Any, offset: Any) -> Any:
+    """Start to fetch the cache line of `array.flat[offset]`. Any offset is safe."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        word = ir.IntType(32)
+        address = _address(context, builder, signature, args, ir.IntType(8))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, word(0), word(3), word(1)])  # read, keep, data
+
+    return types.void(array, types.intp), generate
+
+
+def _load(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
+    vector = Vector(array.dtype, lanes.count)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        address = _address(context, builder, signature, args, context.get_value_type(vector))
+        return builder.load(address, align=1)
+
+    return vector(array, types.intp, lanes), generate
+
+
+def _store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _address(context, builder, signature, args, args[2].type), align=1)
+
+    return types.void(array, types.intp, vector), generate
+
+
+def _splat(_: Any, value: Any, lanes: Any) -> Any:
+    """A vector with `value` in every lane."""
+    vector = Vector(lanes.dtype, lanes.count)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word = ir.IntType(32)
+        blank = context.get_value_type(vector)(ir.Undefined)
+        first = builder.insert_element(blank, args[0], word(0))
+        return builder.shuffle_vector(first, blank, ir.VectorType(word, vector.count)(None))
+
+    return vector(lanes.dtype, lanes), generate
+
+
+def _arithmetic(instruction: str) -> Any:
+    def lanewise(_: Any, left: Any, right: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            return getattr(builder, instruction)(*args, flags=["contract"])
+
+        return left(left, right), generate
+
+    return intrinsic(lanewise)
+
+
+prefetch, load, store, splat = map(intrinsic, (_prefetch, _load, _store, _splat))
+add, multiply = _arithmetic("fadd"), _arithmetic("fmul")
