@@ -13,7 +13,7 @@ from bigcomm.engine.run import Run, whole_number
 from bigcomm.errors import ParameterError
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.steps.noise_edge import Weights, calibrated_noise, is_bipartite, published_noise, views
-from bigcomm.steps.outliers import COARSE, outliers
+from bigcomm.steps.outliers import COARSE, community_pairs, outliers
 
 # Each method's own max_k. Liu et al. call more than 30 meaningless for theirs.
 MAX_K = {"auto": 100, "bethe-hessian": 100, "eigengap": 30}
@@ -76,7 +76,8 @@ def _auto(graph: Adjacency, max_k: int, run: Run) -> KEstimate:
     """Count the eigenvalues past the calibrated edge, with or without weights if that has more."""
     copies = 2 if is_bipartite(graph, run) else 1
     noises = (calibrated_noise(*view) for view in views(graph, run))
-    found = ((outliers(noise, copies * max_k, run, _resolution(graph)), noise) for noise in noises)
+    limit, resolution = copies * max_k, _resolution(graph)
+    found = ((community_pairs(noise, limit, run, resolution), noise) for noise in noises)
     pairs, noise = max(found, key=lambda both: len(both[0].values))
     count = len(pairs.values)
     # A community of a bipartite graph spans both sides. If there is but one, the sides are two.
@@ -94,7 +95,7 @@ def _bethe_hessian(graph: Adjacency, max_k: int, run: Run) -> KEstimate:
 
 def _resolution(graph: Adjacency) -> float:
     """A small graph can afford to look closer to the edge."""
-    return min(COARSE, max(COARSE * graph.entries / 1e7, 0.001))
+    return min(COARSE, max(COARSE * graph.entries / 1e7, 0.004))
 
 
 def _eigengap(graph: Adjacency, max_k: int, delta: float, run: Run) -> KEstimate:

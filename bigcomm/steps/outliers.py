@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 
-from bigcomm.arrays import Floats
-from bigcomm.eigen.chebyshev import MAX_SWAMPING, _filter, solver_width
+from bigcomm.arrays import Floats, Ints
+from bigcomm.eigen.chebyshev import MAX_SWAMPING, apply_filter, solver_width
 from bigcomm.eigen.pairs import Eigenpairs, Request
 from bigcomm.eigen.subspace import Subspace
 from bigcomm.eigen.whole import dense
@@ -19,6 +19,46 @@ from bigcomm.steps.noise_edge import Noise
 
 COARSE = 0.04  # twice the detection limit puts an eigenvalue 6% past the edge
 PATIENCE = 3  # times the planned filtering, spent while a column may be about to surface
+ECHO = 1.8  # an eigenvalue is at least this many times its echo
+
+
+def community_pairs(
+    noise: Noise, limit: int, run: Run, resolution: float = COARSE, start: Floats | None = None
+) -> Eigenpairs:
+    """The `outliers` that are not echoes of stronger ones."""
+    wanted = limit
+    while True:
+        pairs = outliers(noise, wanted, run, resolution, start)
+        kept = _without_echoes(pairs, noise, run)[:limit]
+        if len(kept) == len(pairs.values):
+            return pairs
+        if len(kept) == limit or len(pairs.values) < wanted:
+            vectors = pairs.vectors.take(kept, axis=1)
+            return Eigenpairs(pairs.values[kept], vectors, pairs.residuals[kept], pairs.solver)
+        start, wanted = pairs.vectors, wanted + 2 * (limit - len(kept))
+
+
+def _without_echoes(pairs: Eigenpairs, noise: Noise, run: Run) -> Ints:
+    """The pairs that stay past the edge once overfull hubs are weighed down.
+
+    A strong community can ask for several edges between two hubs, which have at most one. The
+    shortfall makes a weak eigenvalue on those hubs: an echo, and no further community.
+    """
+    operator, sizes = noise.operator, np.abs(pairs.values)
+    stronger = np.where(sizes[:, None] > ECHO * sizes, sizes[:, None], 0).astype(np.float32)
+    if not stronger.any():
+        return np.arange(len(sizes))
+
+    def weigh(rows: slice) -> Floats:
+        squares = pairs.vectors[rows] ** 2
+        degrees, counts = operator.graph.degrees[rows], operator.graph.counts[rows]
+        edges = operator.mass[rows] * counts / np.maximum(operator.unit * degrees, 1e-30)
+        # What the stronger pairs expect between a node and its like, in edges.
+        expected = (squares @ stronger) * edges[:, None]
+        return (squares * np.maximum(expected, 1)).sum(axis=0)
+
+    stays = sizes / np.add.reduce(run.threads.rows(weigh, len(pairs.vectors))) > noise.edge
+    return np.flatnonzero(stays | ~stronger.any(axis=0))
 
 
 def outliers(
@@ -43,36 +83,35 @@ def _is_full(count: int, width: int) -> bool:
     return count > width - 2
 
 
-def _ritz_pairs(space: Subspace, noise: Noise) -> tuple[Floats, Floats]:
-    values, residuals = space.rayleigh_ritz()
-    if noise.count(values) > (np.abs(values) - residuals > noise.edge).sum():
-        # Rounding in a nearly dependent block can fake a rough pair. A fresh product cannot.
-        space.refresh()
-        values, residuals = space.rayleigh_ritz()
-    return values, residuals
-
-
 def _surface(space: Subspace, noise: Noise, limit: int, resolution: float) -> Eigenpairs:
     """Filter until the count is settled, reaches the limit or fills the block."""
     rate = math.acosh(noise.edge / noise.bulk + resolution)
     # A random column holds 1 / sqrt(n) of a direction, and must come to hold nearly all.
     planned = math.log(3 * math.sqrt(space.n))
+
+    def is_done(values: Floats, residuals: Floats, grown: float) -> bool:
+        count = noise.count(values)
+        # Pure noise keeps |Lx| near half the edge.
+        rising = np.hypot(values, residuals)[np.abs(values) <= noise.edge] > 0.85 * noise.edge
+        settled = grown >= planned * (PATIENCE if rising.any() else 1)
+        return settled or count >= limit or _is_full(count, space.width)
+
     grown, degree = 0.0, 3
     values: Floats = np.zeros(0)
     with space.run.bar("eigenvalues", None, "products") as advance:
         while True:
             interval = (-noise.bulk, noise.bulk)
-            reached = _filter(space, interval, degree, values, MAX_SWAMPING, advance)
+            reached = apply_filter(space, interval, degree, values, MAX_SWAMPING, advance)
             grown += math.log(math.cosh(reached * rate))
-            values, residuals = _ritz_pairs(space, noise)
-            count = noise.count(values)
-            if count >= limit or _is_full(count, space.width):
-                break
-            # Pure noise keeps |Lx| near half the edge.
-            inside = np.hypot(values, residuals)[np.abs(values) <= noise.edge]
-            if grown >= planned * (PATIENCE if (inside > 0.85 * noise.edge).any() else 1):
-                break
+            values, residuals = space.rayleigh_ritz()
+            if is_done(values, residuals, grown):
+                # Rounding in a nearly dependent block can fake a pair; a fresh product shows it.
+                space.refresh()
+                values, residuals = space.rayleigh_ritz()
+                if is_done(values, residuals, grown):
+                    break
             degree = min(math.ceil(max(planned - grown + math.log(2), 2) / rate), 4 * reached)
-    order = Request(values, False).order(values, np.zeros_like(values))[: min(max(count, 1), limit)]
+    count = min(max(noise.count(values), 1), limit)
+    order = Request(values, False).order(values, np.zeros_like(values))[:count]
     errors = residuals[order] / values[order[0]]
     return Eigenpairs(values[order], space.take_vectors(order), errors, "chebyshev")

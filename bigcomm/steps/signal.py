@@ -10,7 +10,7 @@ from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.mixing import mixing_counts
 from bigcomm.steps.noise_edge import Noise, Weights, calibrated_noise, is_bipartite, views
-from bigcomm.steps.outliers import outliers
+from bigcomm.steps.outliers import community_pairs
 from bigcomm.thresholds import separation
 
 Signal = dict[str, Any]
@@ -42,7 +42,8 @@ def _stands_out(
     spanning = np.trace(counts) > counts.sum() / (2 * K)
     needed = 2 * K - 1 if spanning and is_bipartite(graph, run) else K
     return any(
-        len(outliers(noise, needed, run, start=indicators(labels, K, noise)).values) == needed
+        len(community_pairs(noise, needed, run, start=indicators(labels, K, noise)).values)
+        == needed
         for noise in reversed(noises)
     )
 
