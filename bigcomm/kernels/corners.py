@@ -1,0 +1,100 @@
+"""The passes over all rows that corner hunting needs. Sums are taken in float64."""
+
+import numpy as np
+
+from bigcomm.arrays import Floats, Ints
+from bigcomm.kernels.jit import kernel
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def squared_lengths(points: Floats, out: Floats) -> None:
+    for row in range(points.shape[0]):
+        total = 0.0
+        for axis in range(points.shape[1]):
+            total += np.float64(points[row, axis]) * points[row, axis]
+        out[row] = total
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def project_out(points: Floats, direction: Floats, residuals: Floats) -> int:
+    """Take a unit direction out of each row's squared length; return the row that keeps most."""
+    longest, most = 0, -np.inf
+    for row in range(points.shape[0]):
+        along = 0.0
+        for axis in range(points.shape[1]):
+            along += points[row, axis] * direction[axis]
+        residuals[row] -= along * along
+        if residuals[row] > most:
+            longest, most = row, residuals[row]
+    return longest
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def lowest_margins(
+    points: Floats, scales: Floats, normal: Floats, rows: Ints, margins: Floats
+) -> None:
+    """Deal the scaled rows into len(rows) piles, and find each pile's lowest along `normal`.
+
+    A row whose scale is 0 takes no part. `margins` comes in filled with infinity.
+    """
+    pile = 0
+    for row in range(points.shape[0]):
+        along = 0.0
+        for axis in range(points.shape[1]):
+            along += points[row, axis] * normal[axis]
+        along *= scales[row]
+        if (scales[row] > 0) & (along < margins[pile]):
+            rows[pile], margins[pile] = row, along
+        pile = pile + 1 if pile + 1 < len(rows) else 0
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def neighbour_distances(
+    points: Floats, others: Floats, squares: Floats, nearest: Floats, out: Floats
+) -> None:
+    """Each point's summed distance to the len(nearest) nearest columns of `others`."""
+    last = len(nearest) - 1
+    for row in range(points.shape[0]):
+        for other in range(len(squares)):
+            squares[other] = 0
+        for axis in range(points.shape[1]):
+            value, column = points[row, axis], others[axis]
+            for other in range(len(squares)):
+                squares[other] += (column[other] - value) * (column[other] - value)
+        for place in range(len(nearest)):
+            nearest[place] = np.inf
+        for other in range(len(squares)):
+            carried = squares[other]
+            if carried < nearest[last]:
+                for place in range(len(nearest)):  # an insertion that has no branch to mispredict
+                    held = nearest[place]
+                    nearest[place], carried = min(held, carried), max(held, carried)
+        out[row] = 0
+        for place in range(len(nearest)):
+            out[row] += np.sqrt(nearest[place])
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def weiszfeld(points: Floats, labels: Ints, steps: int, centres: Floats, sums: Floats) -> float:
+    """Move each centre towards its members' geometric median; return the last summed distance."""
+    dimension, cost = points.shape[1], 0.0
+    for _ in range(steps):
+        for centre in range(len(centres)):
+            for axis in range(dimension + 1):
+                sums[centre, axis] = 0
+        cost = 0.0
+        for row in range(points.shape[0]):
+            centre, squares = labels[row], 0.0
+            for axis in range(dimension):
+                squares += (points[row, axis] - centres[centre, axis]) ** 2
+            distance = np.sqrt(squares)
+            pull = 1 / (distance + 1e-12)  # the median may be one of the points
+            cost += distance
+            for axis in range(dimension):
+                sums[centre, axis] += pull * points[row, axis]
+            sums[centre, dimension] += pull
+        for centre in range(len(centres)):
+            if sums[centre, dimension] > 0:
+                for axis in range(dimension):
+                    centres[centre, axis] = sums[centre, axis] / sums[centre, dimension]
+    return cost

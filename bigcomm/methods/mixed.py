@@ -1,0 +1,128 @@
+"""The methods that give each node a share in every community."""
+
+import numpy as np
+
+from bigcomm.arrays import Floats, Ints
+from bigcomm.eigen.leading import leading_eigenpairs
+from bigcomm.eigen.operators import adjacency
+from bigcomm.eigen.pairs import ROUNDING, Eigenpairs
+from bigcomm.engine.run import Run
+from bigcomm.errors import InputError, ParameterError
+from bigcomm.graph.adjacency import Adjacency
+from bigcomm.methods.auto import auto
+from bigcomm.methods.fit import Fit
+from bigcomm.steps.cone import cone_corners
+from bigcomm.steps.kmeans import kmeans
+from bigcomm.steps.kmedians import kmedians
+from bigcomm.steps.memberships import Mixture, diagonal_roots, mixture
+from bigcomm.steps.neighbours import count_neighbours, group_corners
+from bigcomm.steps.purity import denoise
+from bigcomm.steps.rows import ratios, unit_rows
+from bigcomm.steps.scatter import row_variances
+from bigcomm.steps.simplex import nearest_rows, outliers, successive_projection
+from bigcomm.steps.subsample import sample_rows
+
+CENTRES = 3  # Mixed-SCORE's k-means centres for each community
+
+
+def spacl(graph: Adjacency, K: int, run: Run, *, prune: bool = False) -> Fit:
+    """Mao, Sarkar and Chakrabarti, "Estimating mixed memberships with sharp eigenvector
+    deviations". With `prune`, long rows that lie far from all others cannot be corners."""
+    if not isinstance(prune, bool | np.bool_):
+        raise ParameterError(f"prune must be True or False, not {prune!r}")
+    pairs = _full_rank_pairs(graph, K, run)
+    barred = outliers(pairs.vectors, run) if prune else None
+    pure = successive_projection(pairs.vectors, K, run, barred)
+    corners = pairs.vectors[pure]
+    found = mixture(pairs.vectors, corners, run)
+    return _fit(found, pairs, pure, corners * pairs.values @ corners.T, None)
+
+
+def svm_cone(graph: Adjacency, K: int, run: Run) -> Fit:
+    """Mao, Sarkar and Chakrabarti, "Overlapping clustering models, and one (class) SVM to bind
+    them all"."""
+    pairs = _full_rank_pairs(graph, K, run)
+    pure = cone_corners(graph, pairs, run)
+    corners, P = _unit_diagonal(pairs.vectors[pure], np.diag(pairs.values), run)
+    found = mixture(pairs.vectors, corners, run)
+    return _fit(found, pairs, pure, P, found.totals)
+
+
+def mixed_score(graph: Adjacency, K: int, run: Run, *, threshold: float | None = None) -> Fit:
+    """Jin, Ke and Luo, "Mixed membership estimation for social networks"."""
+    pairs = _full_rank_pairs(graph, K, run)
+    rows = np.hstack([np.ones((graph.n, 1), np.float32), ratios(pairs.vectors, run, threshold)])
+    sample = sample_rows(graph.n, K, run)
+    sketch = rows[sample]
+    if row_variances(graph, pairs.values, run).any():  # without noise, averaging only blurs
+        sketch = kmeans(sketch, min(CENTRES * K, graph.n), run, starts=2).centres
+    vertices = sketch[successive_projection(sketch, K, run)]
+    corners, P = _unit_diagonal(vertices, np.diag(pairs.values), run)
+    found = mixture(rows, corners, run)
+    pure = sample[nearest_rows(rows[sample], vertices)]
+    return _fit(found, pairs, pure, P, found.totals * np.abs(pairs.vectors[:, 0]))
+
+
+def occam(graph: Adjacency, K: int, run: Run, *, tau: float | None = None) -> Fit:
+    """Zhang, Levina and Zhu, "Detecting overlapping communities in networks using spectral
+    methods". `tau` is added to the rows' lengths, for weights scaled to a mean of 1."""
+    if tau is not None and not 0 <= tau < np.inf:
+        raise ParameterError(f"tau must be a finite number of at least 0, not {tau!r}")
+    pairs, n = _full_rank_pairs(graph, K, run, positive=True), graph.n
+    if tau is None:
+        noisy = row_variances(graph, pairs.values, run).any()  # without noise, tau only biases
+        tau = noisy * 0.1 * (graph.entries / (n * (n - 1) * K)) ** 0.2 * K**1.5 / n**0.3
+    roots = np.sqrt(pairs.values * graph.entries / graph.degrees.sum()).astype(np.float32)
+    sample = sample_rows(n, K, run)
+    rows = unit_rows(pairs.vectors[sample] * roots, run, float(tau))
+    centres = kmedians(rows, K, run)
+    found = mixture(pairs.vectors, centres / np.sqrt(pairs.values), run)
+    pure = sample[nearest_rows(rows, centres)]
+    return _fit(found, pairs, pure, centres @ centres.T, found.totals)
+
+
+def mixed(graph: Adjacency, K: int, run: Run) -> Fit:
+    """Read memberships off each node's edges to the communities of `auto`, then refine them.
+
+    docs/mixed.md explains the steps.
+    """
+    start = auto(graph, K, run)
+    neighbours = count_neighbours(graph, start.labels, K, run)
+    shares = neighbours.sampled_shares()
+    if neighbours.variances.any():
+        vertices = denoise(neighbours, neighbours.scatter.first_fit(group_corners(neighbours)), run)
+    else:
+        vertices = shares[successive_projection(shares.astype(np.float32), K, run)]
+    corners, P = _unit_diagonal(vertices, neighbours.form, run)
+    found = mixture(neighbours.counts, corners, run)
+    pure = neighbours.sample[nearest_rows(shares, vertices)]
+    return _fit(found, start.pairs, pure, P, found.totals)
+
+
+def _full_rank_pairs(graph: Adjacency, K: int, run: Run, *, positive: bool = False) -> Eigenpairs:
+    """The vector of an eigenvalue 0 is arbitrary, and the memberships would be too."""
+    pairs = leading_eigenpairs(adjacency(graph), K, run, positive=positive)
+    sizes = pairs.values if positive else np.abs(pairs.values)
+    rank = np.count_nonzero(sizes > ROUNDING * sizes[0])
+    if rank < K:
+        kind, remedy = ("positive", " or method 'mixed'") if positive else ("non-zero", "")
+        raise InputError(
+            f"the corner matrix is singular: {K} communities need as many {kind} eigenvalues, but "
+            f"the graph has {rank}; choose a smaller K{remedy}"
+        )
+    return pairs
+
+
+def _unit_diagonal(corners: Floats, form: Floats, run: Run) -> tuple[Floats, Floats]:
+    """Corners stretched so that P has a diagonal of ones, as DCMM has it, and that P.
+
+    `form` gives the rate between two rows x and y as x form y'.
+    """
+    rates = corners @ form @ corners.T
+    roots = diagonal_roots(rates, run)
+    return corners / roots[:, None], rates / np.outer(roots, roots)
+
+
+def _fit(found: Mixture, pairs: Eigenpairs, pure: Ints, P: Floats, theta: Floats | None) -> Fit:
+    P = np.maximum(P + P.T, 0) / 2  # noise can take a small rate below 0
+    return Fit(found.labels, pairs, found.memberships, corners=pure, P=P, theta=theta)

@@ -1,0 +1,67 @@
+"""Corners of rows that lie in a simplex."""
+
+import numpy as np
+
+from bigcomm.arrays import Floats, Ints, Mask
+from bigcomm.engine.run import Run
+from bigcomm.kernels import corners as kernels
+from bigcomm.steps.subsample import sample_rows
+
+NEIGHBOURS = 10
+PAIRS = 2**24  # distances that pruning takes before it turns to a sample
+
+
+def squared_lengths(points: Floats, run: Run) -> Floats:
+    out = np.empty(len(points))
+    run.threads.rows(lambda rows: kernels.squared_lengths(points[rows], out[rows]), len(out))
+    return out
+
+
+def successive_projection(points: Floats, K: int, run: Run, barred: Mask | None = None) -> Ints:
+    """K times, take the longest row that is not barred, and remove its direction from all rows.
+
+    Gillis and Vavasis, "Fast and robust recursive algorithms for separable nonnegative matrix
+    factorization". Only the rows' lengths are updated, so the points are never copied.
+    """
+    residuals = squared_lengths(points, run)
+    if barred is not None:
+        residuals[barred] = -np.inf
+    corners, basis = [int(residuals.argmax())], np.zeros((K - 1, points.shape[1]))
+
+    def project(rows: slice) -> int:
+        return rows.start + kernels.project_out(points[rows], direction, residuals[rows])
+
+    for direction in basis:
+        left = points[corners[-1]] - (basis @ points[corners[-1]]) @ basis
+        direction[:] = left / max(np.linalg.norm(left), 1e-300)
+        corners.append(max(run.threads.rows(project, len(points)), key=residuals.__getitem__))
+    return np.array(corners)
+
+
+def outliers(points: Floats, run: Run) -> Mask:
+    """Of the longest quarter of the rows, the twentieth that lies farthest from its neighbours.
+
+    Mao, Sarkar and Chakrabarti, "Estimating mixed memberships with sharp eigenvector deviations".
+    On a large graph the neighbours come from a sample, which keeps the cost linear.
+    """
+    n, K = points.shape
+    lengths = squared_lengths(points, run)
+    long = np.flatnonzero(lengths >= np.quantile(lengths, 0.75))
+    sample = sample_rows(n, K, run, PAIRS // len(long))
+    others, distances = np.ascontiguousarray(points[sample].T), np.empty(len(long))
+
+    def measure(rows: slice) -> None:
+        # One more, as a row is its own nearest.
+        work = (np.empty(size, np.float32) for size in (len(sample), min(NEIGHBOURS + 1, n)))
+        kernels.neighbour_distances(points[long[rows]], others, *work, distances[rows])
+
+    run.threads.rows(measure, len(long))
+    barred = np.zeros(n, bool)
+    barred[long[distances > np.quantile(distances, 0.95)]] = True
+    return barred
+
+
+def nearest_rows(points: Floats, targets: Floats) -> Ints:
+    """The row nearest to each target. For a sample, not for a tall array."""
+    points = points.astype(float)
+    return ((points**2).sum(axis=1) - 2 * targets @ points.T).argmin(axis=1)
