@@ -6,15 +6,18 @@ that carry it as one more group, as scikit-learn does. No node is ever left out.
 """
 
 from bisect import bisect_left
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from bigcomm.arrays import Array, Floats, Ints
-from bigcomm.errors import ParameterError
+from bigcomm.errors import InputError, ParameterError
 
-__all__ = ["ari", "misclassified", "mixed_error", "nmi"]
+__all__ = ["ari", "misclassified", "mixed_error", "modularity", "nmi"]
+
+# The counting pass fills a K x K table, so more communities than this take several passes.
+_AT_ONCE = 512
 
 
 def misclassified(truth: ArrayLike, labels: ArrayLike) -> int:
@@ -25,18 +28,30 @@ def misclassified(truth: ArrayLike, labels: ArrayLike) -> int:
     >>> misclassified(["a", "a", "b", "b", "b"], [1, 1, 0, 0, 1])
     1
     """
+    cells = _cells(truth, labels)
+    counts = cells.counts * ((cells.labels != 0) | (cells.truth == 0))
+    # A cell that outweighs the rest of its row and column together is in every best matching.
+    # That settles most groups, which matters as the solver takes time for each pair of them.
+    sides = cells.truth, cells.labels
+    sure = 3 * counts > sum(np.bincount(side, counts)[side] for side in sides)
+    unsettled = ~np.isin(sides[0], sides[0][sure]) & ~np.isin(sides[1], sides[1][sure])
+    errors = int(cells.counts.sum() - counts[sure].sum())
+    return errors - _best_matching(sides[0][unsettled], sides[1][unsettled], counts[unsettled])
+
+
+def _best_matching(rows: Ints, columns: Ints, counts: Ints) -> int:
+    """The largest sum of cells of which no two share a row or a column."""
+    if not counts.size:
+        return 0
     from scipy.sparse import csr_array, eye_array, hstack
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
-    cells = _cells(truth, labels)
-    counts = cells.counts * ((cells.labels != 0) | (cells.truth == 0))
-    # The matching takes time for each row, so the side with fewer groups gives the rows.
-    rows, columns = sorted((cells.truth, cells.labels), key=np.max)
-    table = csr_array((counts + 1.0, (rows.astype(np.int32), columns.astype(np.int32))))
+    sides = (np.unique(side, return_inverse=True)[1].astype(np.int32) for side in (rows, columns))
+    table = csr_array((counts + 1.0, tuple(sorted(sides, key=np.max))))
     # The solver must match every row: give each a column of its own that gains nothing.
     table = hstack([table, eye_array(table.shape[0])], format="csr")
     matched = table[min_weight_full_bipartite_matching(table, maximize=True)]
-    return int(cells.counts.sum() - (matched - 1).sum())
+    return int((matched - 1).sum())
 
 
 def nmi(truth: ArrayLike, labels: ArrayLike) -> float:
@@ -109,6 +124,41 @@ def mixed_error(
 
     limits = np.unique(costs)
     return float(limits[bisect_left(limits, True, key=suffices)])
+
+
+def modularity(source: Any, labels: ArrayLike) -> float:
+    """The share of the edge weight inside communities, less what the degrees alone would give.
+
+    Newman and Girvan, "Finding and evaluating community structure in networks"; for a directed
+    `Graph`, Leicht and Newman's form. `source` is a `Graph` or anything that `load` takes, and
+    `labels` runs beside its sorted nodes. Nodes labelled -1 add nothing, as in a result's report.
+
+    >>> import pyarrow as pa
+    >>> modularity(pa.table({"a": [1, 3], "b": [2, 4]}), ["x", "x", "y", "y"])
+    0.5
+    """
+    from bigcomm.api import load
+    from bigcomm.engine.run import start_run
+    from bigcomm.graph.graph import Graph
+    from bigcomm.graph.mixing import mixing_counts
+
+    A = (source if isinstance(source, Graph) else load(source)).adjacency
+    codes = _codes(labels, "labels")
+    if len(codes) != A.n:
+        raise ParameterError(f"there are {len(codes):,} labels for the graph's {A.n:,} nodes")
+    if not A.entries:
+        raise InputError("a graph without edges has no modularity")
+    total = A.degrees.sum()
+    sent, received = (np.bincount(codes, side.degrees)[1:] / total for side in (A, A.transpose))
+    # A community of one node holds no edge, so it needs no place in a pass.
+    groups = 1 + np.flatnonzero(np.bincount(codes)[1:] > 1)
+    inside = 0.0
+    with start_run() as run:
+        for start in range(0, len(groups), _AT_ONCE):
+            chosen, numbers = groups[start : start + _AT_ONCE], np.full(len(sent) + 1, -1)
+            numbers[chosen] = np.arange(len(chosen))
+            inside += mixing_counts(A, numbers[codes], len(chosen), run).trace()
+    return float(inside / total - sent @ received)
 
 
 class _Cells(NamedTuple):

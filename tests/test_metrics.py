@@ -1,10 +1,11 @@
 from itertools import permutations
 
+import igraph
 import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
-from bigcomm import metrics
+from bigcomm import metrics, models
 from bigcomm.errors import ParameterError
 
 
@@ -64,6 +65,31 @@ def test_mixed_error_is_the_least_over_all_orders(seed):
 def test_mixed_error_takes_labels_and_unequal_widths():
     assert metrics.mixed_error(np.eye(2)[[0, 0, 1, 1]], [5, 5, 2, -1]) == 0.25
     assert metrics.mixed_error([0, 0, 1, 2], [0, 0, 1, 1], norm="entrywise") == 0.5
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("K", [1, 4, 1200])
+def test_modularity_agrees_with_igraph(K, directed):
+    model = models.planted(4000, 20_000, K, directed=directed).weighted()
+    edges = model.edges()
+    ends = np.column_stack([edges["source"], edges["target"]])
+    other = igraph.Graph(model.n, ends, directed=directed)
+    expected = other.modularity(model.labels, weights=edges["weight"].to_pylist())
+    assert metrics.modularity(model.sample(), model.labels) == pytest.approx(expected, abs=1e-9)
+
+
+def test_modularity_gives_nothing_for_no_community():
+    edges = models.sbm([2, 2], np.eye(2)).edges()
+    assert metrics.modularity(edges, [3, 3, -1, -1]) == 0.25
+    with pytest.raises(ParameterError, match="3 labels for the graph's 4 nodes"):
+        metrics.modularity(edges, [0, 0, 1])
+
+
+def test_misclassified_with_many_small_groups():
+    truth = np.arange(300_000) // 3
+    labels = truth.copy()
+    labels[::30] += 1
+    assert metrics.misclassified(truth, labels) == 10_000
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,84 @@
+"""`bigcomm evaluate`: score a table of communities against true labels, joined by node."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING, NamedTuple
+
+from bigcomm.cli.options import as_json
+from bigcomm.errors import InputError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from bigcomm.arrays import Array
+
+
+class Labelling(NamedTuple):
+    ids: pa.ChunkedArray
+    labels: Array
+    memberships: Array | None = None
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("communities", help="a table from `bigcomm detect`, or of node and label")
+    parser.add_argument("truth", help="a table of the same kinds; Parquet, CSV or TSV")
+
+
+def run(args: argparse.Namespace) -> None:
+    print(as_json(compare(read_labelling(args.communities), read_labelling(args.truth))))
+
+
+def read_labelling(path: str) -> Labelling:
+    """The rows that have a node and a label."""
+    import numpy as np
+
+    from bigcomm.io.columns import as_numpy
+    from bigcomm.io.tables import read_table
+
+    table = read_table(path)
+    others = table.column_names
+    node = others.pop(others.index("node") if "node" in others else 0)
+    if not others:
+        raise InputError(f"{path} has one column; it needs one for the node and one for its label")
+    shares = [name for name in others if name.startswith("membership_")]
+    label = next((name for name in ("community", "label") if name in others), others[0])
+    table = table.select(list(dict.fromkeys([node, label, *shares]))).drop_null()
+    if repeats := table.num_rows - len(table[node].unique()):
+        raise InputError(f"{path} repeats a node in {repeats:,} rows; give one row for each node")
+    if not shares:
+        return Labelling(table[node], as_numpy(table[label]))
+    memberships = np.column_stack([as_numpy(table[name]) for name in shares])
+    labels = memberships.argmax(axis=1) if label in shares else as_numpy(table[label])
+    return Labelling(table[node], labels, memberships)
+
+
+def compare(found: Labelling, truth: Labelling) -> dict[str, float]:
+    """The scores over the nodes that both have, and the counts of the others."""
+    import numpy as np
+
+    from bigcomm import metrics
+    from bigcomm.io.tables import match_ids
+
+    positions = match_ids(found.ids, truth.ids)
+    rows = np.flatnonzero(positions >= 0)
+    if not rows.size:
+        raise InputError("the two tables have no node in common; check their node columns")
+    pair = truth.labels[positions[rows]], found.labels[rows]
+    wrong = metrics.misclassified(*pair)
+    scores = {
+        "nodes": len(rows),
+        "only_in_communities": len(found.ids) - len(rows),
+        "only_in_truth": len(truth.ids) - len(rows),
+        "unassigned": int((pair[1] == -1).sum()),
+        "misclassified": wrong,
+        "error_rate": wrong / len(rows),
+        "nmi": metrics.nmi(*pair),
+        "ari": metrics.ari(*pair),
+    }
+    if found.memberships is not None:
+        shares = truth.labels if truth.memberships is None else truth.memberships
+        scores["mixed_error"] = metrics.mixed_error(
+            shares[positions[rows]], found.memberships[rows]
+        )
+    return scores
