@@ -59,23 +59,30 @@ def choose_k(
 ) -> KEstimate:
     """Estimate K, which is at least 1, and warn where the search stopped at `max_k`."""
     method, max_k = check_choice(method, max_k, delta)
-    with run.stage("choose K"):
-        if method == "eigengap":
-            estimate = _eigengap(graph, max_k, float(delta), run)
-        else:
-            estimate = (_auto if method == "auto" else _bethe_hessian)(graph, max_k, run)
-    if estimate.reached_max_k:
-        run.warn(
-            f"the estimate of K stopped at max_k = {max_k}, and there may be more communities; "
-            "give K, or call estimate_k with a larger max_k"
+    if graph.reverse and method != "auto":
+        raise ParameterError(
+            f'{method} is for undirected graphs; leave out directed, or use "auto"'
         )
+    if method == "eigengap":
+        estimate = _eigengap(graph, max_k, float(delta), run)
+    else:
+        estimate = (_auto if method == "auto" else _bethe_hessian)(graph, max_k, run)
+    if estimate.reached_max_k:
+        warn_of_max_k(max_k, run)
     return estimate
+
+
+def warn_of_max_k(max_k: int, run: Run) -> None:
+    run.warn(
+        f"the estimate of K stopped at max_k = {max_k}, and there may be more communities; "
+        "estimate_k with a larger max_k looks further"
+    )
 
 
 def _auto(graph: Adjacency, max_k: int, run: Run) -> KEstimate:
     """Count the eigenvalues past the calibrated edge, with or without weights if that has more."""
     copies = 2 if is_bipartite(graph, run) else 1
-    noises = (calibrated_noise(*view) for view in views(graph, run))
+    noises = (calibrated_noise(*view, run) for view in views(graph, run))
     limit, resolution = copies * max_k, _resolution(graph)
     found = ((community_pairs(noise, limit, run, resolution), noise) for noise in noises)
     pairs, noise = max(found, key=lambda both: len(both[0].values))

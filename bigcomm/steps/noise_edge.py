@@ -7,12 +7,15 @@ Graphs with the Bethe Hessian"). So the noise in the Laplacian that diag(v) + (x
 normalises ends at 1 / x, however sparse or uneven the graph is.
 """
 
+import math
 from dataclasses import dataclass
+from statistics import geometric_mean
 
 import numpy as np
 
 from bigcomm.arrays import Floats
-from bigcomm.eigen.operators import Operator
+from bigcomm.eigen.operators import Operator, Pencil
+from bigcomm.eigen.singular import Gram
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.graph.adjacency import Adjacency
@@ -26,9 +29,20 @@ STRAY = 1.2
 
 @dataclass(frozen=True)
 class Noise:
-    operator: Operator
+    """A Laplacian and its noise edge; that of its singular values, for a directed graph."""
+
+    sides: list[Operator]  # of the graph and, if it is directed, of its transpose
     bulk: float  # where its noise eigenvalues end in a large graph
     edge: float  # an eigenvalue of greater magnitude stands out
+
+    @property
+    def pencil(self) -> Pencil:
+        """What a solver takes. If there are two sides, its eigenvalues are squared."""
+        return self.sides[0] if len(self.sides) == 1 else Gram(self.sides[0], self.sides[1])
+
+    def unsquared(self, values: Floats) -> Floats:
+        """The pencil's eigenvalues on the scale of the edge."""
+        return values if len(self.sides) == 1 else np.sqrt(np.maximum(values, 0))
 
     def count(self, values: Floats) -> int:
         return int((np.abs(values) > self.edge).sum())
@@ -58,9 +72,12 @@ def _square_rows(block: Block, unit: float, squares: Floats) -> float:
 
 
 def is_bipartite(graph: Adjacency, run: Run) -> bool:
-    """Whether each eigenvalue of this connected graph has a mirror, which says nothing new."""
+    """Whether each eigenvalue has a mirror, which says nothing new. Singular values have none."""
+    if graph.reverse:
+        return False
     senders, receivers = sided_components(graph, run)
-    return bool(senders[0] != receivers[0])
+    hub = graph.counts.argmax()
+    return bool(senders[hub] != receivers[hub])
 
 
 def views(graph: Adjacency, run: Run) -> list[tuple[Adjacency, Weights]]:
@@ -76,34 +93,55 @@ def views(graph: Adjacency, run: Run) -> list[tuple[Adjacency, Weights]]:
 
 
 def published_noise(graph: Adjacency, weights: Weights) -> Noise:
-    """The Bethe-Hessian at r^2 = sum(d^2) / sum(d) - 1."""
-    squares = weights.squares
-    x = np.sqrt(max(squares @ squares / squares.sum() - weights.least, weights.least))
+    """The Bethe-Hessian of an undirected graph at r^2 = sum(d^2) / sum(d) - 1."""
+    squares, own = weights.squares, weights.least
+    x = math.sqrt(max(squares @ squares / squares.sum() - own, own))
     # The slack keeps out an eigenvalue that lies on the edge, as a cycle's does.
-    return _noise(graph, weights, squares + (x * x - weights.least), x, 1e-5)
+    return Noise([_operator(graph, weights, squares + (x * x - own))], 1 / x, (1 + 1e-4) / x)
 
 
-def calibrated_noise(graph: Adjacency, weights: Weights) -> Noise:
-    """The Bethe-Hessian, made right for dense, heavy-tailed and small graphs."""
-    n, squares, sums = graph.n, weights.squares, graph.degrees * weights.unit
-    # A row's variance is its sum of squares less the squared means, d_i d_j / sum(d). That
-    # takes too much from a hub, whose means cannot all be reached.
-    varying = max(1 - (graph.entries / n) ** 2 / squares.sum(), 1e-9)
-    np.square(sums, out=sums)
-    sums *= sums.sum() / graph.entries**2
-    variances = np.maximum(squares - sums, squares * (0.75 * varying), out=sums)
-    # The published x follows the hubs. Halfway to the mean it shows weaker communities, and
-    # the cap keeps one giant hub from setting it.
-    total = float(variances.sum())
-    spread = np.minimum(variances, np.sqrt(total)) @ variances / total
+def calibrated_noise(graph: Adjacency, weights: Weights, run: Run) -> Noise:
+    """The Bethe-Hessian, made right for dense, heavy-tailed, small and directed graphs."""
+    sides = [(graph, weights)]
+    if graph.reverse:
+        sides.append((graph.reverse, Weights.measure(graph.reverse, run)))
+    rows = [int(np.count_nonzero(side.counts)) for side, _ in sides]
+    mean = graph.entries / (rows[0] * rows[-1])
+    varying = max(1 - mean * graph.entries / weights.squares.sum(), 1e-9)
+    variances = [_variances(*side, varying) for side in sides]
+    typical = geometric_mean(map(_typical, variances, rows))
     own = weights.least * varying
-    x = np.sqrt(max(np.sqrt(spread * total / n) - own, own))
-    # A graph has no loops, which moves all the noise down by the mean entry.
-    variances += x * x - own + x * graph.entries / n**2
-    return _noise(graph, weights, variances, x, STRAY * n ** (-2 / 3))
+    x = math.sqrt(max(typical - own, own))
+    for diagonal in variances:
+        # A graph has no loops, which moves all the noise down by the mean entry.
+        diagonal += x * x - own + x * mean
+    operators = [_operator(*side, mass) for side, mass in zip(sides, variances, strict=True)]
+    return Noise(operators, 1 / x, (1 + STRAY * min(rows) ** (-2 / 3)) / x)
 
 
-def _noise(graph: Adjacency, weights: Weights, diagonal: Floats, x: float, slack: float) -> Noise:
+def _variances(graph: Adjacency, weights: Weights, varying: float) -> Floats:
+    """Each row's sum of squares, less that of its means d_i d_j / sum(d).
+
+    `varying` is the share left if all means were equal. A hub's means cannot all be reached, so
+    a row keeps most of that share.
+    """
+    means, columns = graph.degrees * weights.unit, graph.transpose.degrees * weights.unit
+    means *= means
+    means *= -(columns @ columns) / graph.entries**2
+    means += weights.squares
+    return np.maximum(means, weights.squares * (0.75 * varying), out=means)
+
+
+def _typical(variances: Floats, rows: int) -> float:
+    """The variance from which x is set.
+
+    The published choice follows the hubs. Halfway from there to the mean it shows weaker
+    communities, and the cap keeps one giant hub from setting it.
+    """
+    return math.sqrt(np.minimum(variances, math.sqrt(variances.sum())) @ variances / rows)
+
+
+def _operator(graph: Adjacency, weights: Weights, diagonal: Floats) -> Operator:
     mean = float(diagonal.mean())
     mass = np.maximum(diagonal / mean, 1e-24, dtype=np.float32)
-    return Noise(Operator(graph, mass, weights.unit / mean), float(1 / x), float((1 + slack) / x))
+    return Operator(graph, mass, weights.unit / mean)

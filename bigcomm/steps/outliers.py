@@ -6,6 +6,7 @@ The search ends when anything a little past the edge would have surfaced.
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +15,9 @@ from bigcomm.eigen.chebyshev import MAX_SWAMPING, apply_filter, solver_width
 from bigcomm.eigen.pairs import Eigenpairs, Request
 from bigcomm.eigen.subspace import Subspace
 from bigcomm.eigen.whole import dense
+from bigcomm.engine.machine import describe_size, resident_memory
 from bigcomm.engine.run import Run
+from bigcomm.errors import ResourceError
 from bigcomm.steps.noise_edge import Noise
 
 COARSE = 0.04  # twice the detection limit puts an eigenvalue 6% past the edge
@@ -44,7 +47,7 @@ def _without_echoes(pairs: Eigenpairs, noise: Noise, run: Run) -> Ints:
     A strong community can ask for several edges between two hubs, which have at most one. The
     shortfall makes a weak eigenvalue on those hubs: an echo, and no further community.
     """
-    operator, sizes = noise.operator, np.abs(pairs.values)
+    operator, sizes = noise.sides[-1], np.abs(pairs.values)
     stronger = np.where(sizes[:, None] > ECHO * sizes, sizes[:, None], 0).astype(np.float32)
     if not stronger.any():
         return np.arange(len(sizes))
@@ -68,15 +71,28 @@ def outliers(
 
     One that passes the edge by less than the share `resolution` may be missed.
     """
-    n = len(noise.operator.mass)
+    n = len(noise.pencil.mass)
     width = solver_width(min(limit, 13) if start is None else start.shape[1])
     while n > max(3 * width, 100):
-        pairs = _surface(Subspace(noise.operator, width, start, run), noise, limit, resolution)
+        pairs = _surface(Subspace(noise.pencil, width, start, run), noise, limit, resolution)
         if len(pairs.values) == limit or not _is_full(len(pairs.values), width):
             return pairs
         start, width = pairs.vectors, min(2 * width, solver_width(limit))
-    pairs = dense(noise.operator, Request(np.ones(min(n, limit)), False), run)
+        _check_room(n, width, len(pairs.values), run)
+    pairs = dense(noise.pencil, Request(np.ones(min(n, limit)), False), run)
+    pairs = replace(pairs, values=noise.unsquared(pairs.values))
     return pairs.leading(max(noise.count(pairs.values), 1))
+
+
+def _check_room(n: int, width: int, found: int, run: Run) -> None:
+    """The run set memory aside before it could know how many communities there are."""
+    needed, limit = resident_memory() + 12 * n * width, run.resident + run.room
+    if needed > limit:
+        raise ResourceError(
+            f"there are at least {found} communities, and counting further needs about "
+            f"{describe_size(needed)} of memory, but the limit is {describe_size(limit)}; "
+            "give K, or raise memory_limit"
+        )
 
 
 def _is_full(count: int, width: int) -> bool:
@@ -85,14 +101,17 @@ def _is_full(count: int, width: int) -> bool:
 
 def _surface(space: Subspace, noise: Noise, limit: int, resolution: float) -> Eigenpairs:
     """Filter until the count is settled, reaches the limit or fills the block."""
-    rate = math.acosh(noise.edge / noise.bulk + resolution)
+    power = len(noise.sides)
+    interval = (-noise.bulk, noise.bulk) if power == 1 else (0.0, noise.bulk**2)
+    rate = power * math.acosh(noise.edge / noise.bulk + resolution)
     # A random column holds 1 / sqrt(n) of a direction, and must come to hold nearly all.
     planned = math.log(3 * math.sqrt(space.n))
 
     def is_done(values: Floats, residuals: Floats, grown: float) -> bool:
+        values, lengths = noise.unsquared(values), noise.unsquared(np.hypot(values, residuals))
         count = noise.count(values)
         # Pure noise keeps |Lx| near half the edge.
-        rising = np.hypot(values, residuals)[np.abs(values) <= noise.edge] > 0.85 * noise.edge
+        rising = lengths[np.abs(values) <= noise.edge] > 0.85 * noise.edge
         settled = grown >= planned * (PATIENCE if rising.any() else 1)
         return settled or count >= limit or _is_full(count, space.width)
 
@@ -100,7 +119,6 @@ def _surface(space: Subspace, noise: Noise, limit: int, resolution: float) -> Ei
     values: Floats = np.zeros(0)
     with space.run.bar("eigenvalues", None, "products") as advance:
         while True:
-            interval = (-noise.bulk, noise.bulk)
             reached = apply_filter(space, interval, degree, values, MAX_SWAMPING, advance)
             grown += math.log(math.cosh(reached * rate))
             values, residuals = space.rayleigh_ritz()
@@ -111,7 +129,7 @@ def _surface(space: Subspace, noise: Noise, limit: int, resolution: float) -> Ei
                 if is_done(values, residuals, grown):
                     break
             degree = min(math.ceil(max(planned - grown + math.log(2), 2) / rate), 4 * reached)
+    errors, values = residuals / values.max(), noise.unsquared(values)
     count = min(max(noise.count(values), 1), limit)
     order = Request(values, False).order(values, np.zeros_like(values))[:count]
-    errors = residuals[order] / values[order[0]]
-    return Eigenpairs(values[order], space.take_vectors(order), errors, "chebyshev")
+    return Eigenpairs(values[order], space.take_vectors(order), errors[order], "chebyshev")

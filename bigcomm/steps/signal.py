@@ -1,5 +1,6 @@
 """Whether the communities that were found stand out from the noise, and by how much."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
@@ -19,11 +20,10 @@ Signal = dict[str, Any]
 def assess_signal(graph: Adjacency, labels: Ints, counts: Floats, run: Run) -> Signal:
     """The `signal` of one connected component; `counts` is its `mixing_counts`."""
     K = len(counts)
-    with run.stage("signal"):
-        seen = views(graph, run)
-        detectable = K > 1 and _stands_out(seen, labels, counts, run)
-        sizes = np.bincount(labels + 1, minlength=K + 1)[1:]
-        p_in, p_out = _rates(graph, seen[0][1], sizes, counts)
+    seen = views(graph, run)
+    detectable = K > 1 and _stands_out(seen, labels, counts, run)
+    sizes = np.bincount(labels + 1, minlength=K + 1)[1:]
+    p_in, p_out = _rates(graph, seen[0][1], sizes, counts)
     fitted = {"detectable": detectable, "nodes": graph.n, "K": K, "p_in": p_in, "p_out": p_out}
     return fitted | asdict(separation(max(graph.n, 2), p_in, p_out, K))
 
@@ -34,7 +34,7 @@ def _stands_out(
     """Whether K eigenvalues pass the noise edge. Good labels prove it with no solver."""
     K, graph, noises = len(counts), seen[0][0], []
     for view, weights in seen:
-        noises.append(calibrated_noise(view, weights))
+        noises.append(calibrated_noise(view, weights, run))
         between = counts if view is graph else mixing_counts(view, labels, K, run)
         if noises[-1].count(_ritz_values(noises[-1], labels, between)) == K:
             return True
@@ -50,14 +50,17 @@ def _stands_out(
 
 def _ritz_values(noise: Noise, labels: Ints, counts: Floats) -> Floats:
     """Lower bounds on the operator's K largest magnitudes, from the communities' indicators."""
-    masses = np.bincount(labels + 1, noise.operator.mass, len(counts) + 1)[1:]
-    roots = np.sqrt(np.maximum(masses, 1e-24))
-    return np.linalg.eigvalsh(counts * noise.operator.unit / np.outer(roots, roots))
+    scales = [
+        math.sqrt(side.unit) / np.sqrt(np.bincount(labels + 1, side.mass, len(counts) + 1) + 1e-24)
+        for side in noise.sides
+    ]
+    scaled = scales[0][1:, None] * counts * scales[-1][1:]
+    return np.linalg.svd(scaled, compute_uv=False, hermitian=len(scales) == 1)
 
 
 def indicators(labels: Ints, K: int, noise: Noise) -> Floats:
     """A unit vector on each community that has nodes, near the span of the leading eigenvectors."""
-    mass, nodes = noise.operator.mass, np.flatnonzero(labels >= 0)
+    mass, nodes = noise.pencil.mass, np.flatnonzero(labels >= 0)
     masses = np.bincount(labels[nodes], mass[nodes], K)
     columns = np.cumsum(masses > 0) - 1
     vectors = np.zeros((len(labels), columns[-1] + 1), np.float32)
