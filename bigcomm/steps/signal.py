@@ -107,8 +107,10 @@ def trust_sentence(signal: Signal) -> str:
             "noise, so some or all of the split may be chance."
         )
     if signal["exact_recovery"]:
-        return "The communities are well separated, so nearly every label should be right."
-    if signal["alternative"] > 1:
+        return "The communities are well separated, so nearly every node is firmly placed."
+    # Chernoff's bound on the chance that a node's edges favour one given wrong community.
+    K, gap = signal["K"], math.sqrt(signal["p_in"]) - math.sqrt(signal["p_out"])
+    if (K - 1) * math.exp(-signal["nodes"] / K * gap**2) < 0.05:
         return (
             "The communities are clear, but expect a few wrong labels among nodes with few edges."
         )

@@ -1,0 +1,35 @@
+"""Pictures of a result. Each function draws on `ax`, or on a new figure, and returns the axes.
+
+A `result` is a `Result`, its table or file, or an array of labels beside the graph's nodes. A
+`graph` is a `Graph` or anything that `load` takes.
+
+>>> import bigcomm
+>>> graph = bigcomm.models.planted(600, 6000, K=3).sample()
+>>> page = bigcomm.plot.summary(bigcomm.detect(graph, 3), graph)
+>>> page.axes[0].get_title()
+'Adjacency by community'
+"""
+
+from importlib.util import find_spec
+
+if find_spec("matplotlib") is None:
+    raise ModuleNotFoundError(
+        "plots need Matplotlib: install bigcomm with the extra plot", name="matplotlib"
+    )
+
+from bigcomm.plot.communities import adjacency, drawing, sizes
+from bigcomm.plot.limits import error_map, phase_diagram
+from bigcomm.plot.page import summary
+from bigcomm.plot.spectra import embedding, k_against_delta, spectrum
+
+__all__ = [
+    "adjacency",
+    "drawing",
+    "embedding",
+    "error_map",
+    "k_against_delta",
+    "phase_diagram",
+    "sizes",
+    "spectrum",
+    "summary",
+]

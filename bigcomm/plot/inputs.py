@@ -1,0 +1,87 @@
+"""From what a caller passes to the labels, graph and spectrum that a picture needs."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from bigcomm.api import load
+from bigcomm.arrays import Ints
+from bigcomm.eigen.leading import SPARE_TOLERANCE, leading_eigenpairs
+from bigcomm.eigen.pairs import Eigenpairs
+from bigcomm.engine.run import Run
+from bigcomm.errors import InputError, ParameterError
+from bigcomm.graph.adjacency import Adjacency
+from bigcomm.graph.graph import Graph
+from bigcomm.graph.mixing import mixing_counts
+from bigcomm.io.tables import match_ids
+from bigcomm.result import Result, read_communities
+from bigcomm.steps.noise_edge import Noise, calibrated_noise, views
+from bigcomm.steps.signal import Signal, assess_signal, indicators
+
+FURTHER = 3  # eigenvalues shown after the K-th
+
+
+def labels_of(result: Any) -> Ints:
+    """The labels of a `Result`, of its table or file, or an array of them."""
+    if not isinstance(result, np.ndarray | list):
+        return read_communities(result)[1]
+    labels = np.asarray(result)
+    if labels.ndim != 1 or labels.dtype.kind not in "iu" or labels.max(initial=0) >= 2**20:
+        raise ParameterError("labels must be a vector of community numbers")
+    return labels.astype(np.int32)
+
+
+def labelled_graph(result: Any, source: Any) -> tuple[Ints, Graph]:
+    """The graph, and a label beside each of its nodes. A table is joined by node id."""
+    if source is None:
+        raise ParameterError("this picture needs the edges too: pass the graph or its source")
+    directed = isinstance(result, Result) and result.report["directed"]
+    graph = source if isinstance(source, Graph) else load(source, directed=directed)
+    if isinstance(result, np.ndarray | list):
+        labels = labels_of(result)
+        if len(labels) != graph.n_nodes:
+            raise ParameterError(f"there are {len(labels)} labels for {graph.n_nodes} nodes")
+        return labels, graph
+    ids, labels = read_communities(result)
+    if not ids.equals(graph.ids):
+        labels = np.append(labels, np.int32(-1))[match_ids(graph.ids, ids)]
+    if (labels < 0).all():
+        raise InputError("the communities label no node of this graph; are they the right ones?")
+    return labels, graph
+
+
+@dataclass(frozen=True)
+class Partition:
+    """The graph among the labelled nodes."""
+
+    adjacency: Adjacency
+    numbers: Ints  # the communities that have nodes
+    codes: Ints  # each node's place in `numbers`
+
+    @classmethod
+    def of(cls, labels: Ints, graph: Graph, run: Run) -> "Partition":
+        kept = labels >= 0
+        adjacency = graph.adjacency.subgraph(kept, run) if kept.any() else None
+        if adjacency is None or adjacency.entries == 0:
+            raise InputError("no edge joins two labelled nodes; are these the right communities?")
+        present = np.bincount(labels[kept]) > 0
+        codes = np.cumsum(present, dtype=np.int32)[labels[kept]] - 1
+        return cls(adjacency, np.flatnonzero(present), codes)
+
+    def signal(self, run: Run) -> Signal:
+        counts = mixing_counts(self.adjacency, self.codes, len(self.numbers), run)
+        return assess_signal(self.adjacency, self.codes, counts, run)
+
+    def spectrum(self, run: Run) -> tuple[Eigenpairs, Noise]:
+        """Rough leading pairs of the Laplacian that `signal` tests, and a few more."""
+        K, found = len(self.numbers), []
+        for view in views(self.adjacency, run):
+            noise = calibrated_noise(*view, run)
+            start = indicators(self.codes, K, noise)
+            run.known_pairs = Eigenpairs(np.ones(K), start, np.ones(K), "labels")
+            pairs = leading_eigenpairs(
+                noise.pencil, K, run, tolerance=SPARE_TOLERANCE, spare=FURTHER
+            )
+            found.append((replace(pairs, values=noise.unsquared(pairs.values)), noise))
+        return max(found, key=lambda both: both[1].count(both[0].values))

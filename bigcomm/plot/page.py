@@ -1,0 +1,46 @@
+"""The one-page summary."""
+
+import textwrap
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from bigcomm.engine.run import start_run
+from bigcomm.plot.canvas import LITERAL
+from bigcomm.plot.communities import draw_adjacency, drawing, sizes
+from bigcomm.plot.inputs import Partition, labelled_graph
+from bigcomm.plot.limits import phase_diagram
+from bigcomm.plot.spectra import draw_embedding, draw_spectrum
+from bigcomm.result import Result
+from bigcomm.steps.signal import trust_sentence
+
+SMALL_NODES, SMALL_EDGES = 1500, 30_000  # beyond these a drawing is slow and shows little
+
+
+def summary(result: Any, graph: Any, *, title: str | None = None, **options: Any) -> Figure:
+    """One page of pictures, under the sentence on how far to trust the result.
+
+    `options` are `threads`, `memory_limit`, `scratch`, `client` and `progress`, as for `detect`.
+    """
+    labels, loaded = labelled_graph(result, graph)
+    figure = Figure(figsize=(12, 8), layout="constrained")
+    axes = figure.subplots(2, 3).ravel()
+    with start_run(**options) as run:
+        partition = Partition.of(labels, loaded, run)
+        signal = result.report["signal"] if isinstance(result, Result) else partition.signal(run)
+        draw_adjacency(partition, run, axes[0])
+        pairs, noise = partition.spectrum(run)
+    K, numbered = len(partition.numbers), partition.numbers[partition.codes]
+    draw_embedding(pairs.vectors[:, :K], numbered, None, False, axes[1])
+    if loaded.n_nodes <= SMALL_NODES and loaded.n_edges <= SMALL_EDGES:
+        drawing(labels, loaded, title="Graph", ax=axes[2])
+    else:
+        draw_embedding(pairs.vectors[:, :K], numbered, None, True, axes[2])
+    sizes(labels, ax=axes[3])
+    draw_spectrum(pairs.values, noise.edge, K, axes[4])
+    phase_diagram(signal, ax=axes[5])
+    name = loaded.report["source"] if title is None else title
+    heading = f"{name}: K = {K}, {loaded.n_nodes:,} nodes, {loaded.n_edges:,} edges"
+    lines = [*textwrap.wrap(heading, 120), *textwrap.wrap(trust_sentence(signal), 130)]
+    figure.suptitle("\n".join(lines), **LITERAL)
+    return figure
