@@ -80,7 +80,7 @@ def read_only(values: Array) -> Array:
     return view
 
 
-def _view(buffer: pa.Buffer | None, dtype: str, column: pa.Array, count: int) -> Array:
+def _view(buffer: pa.Buffer, dtype: str, column: pa.Array, count: int) -> Array:
     if count == 0:
         return np.frombuffer(b"", dtype)
     return read_only(np.frombuffer(buffer, dtype, count, column.offset * np.dtype(dtype).itemsize))

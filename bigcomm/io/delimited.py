@@ -1,10 +1,11 @@
 """Reading the columns of delimited text, block by block, with Arrow's CSV parser."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,7 +47,7 @@ Piece = Callable[[], Iterator[Rows]]
 class TextFile:
     """A text file whose first lines have been read; `dialect` is None if it holds no rows."""
 
-    def __init__(self, path: Path, options: ReadOptions, *, table: bool = False) -> None:
+    def __init__(self, path: Path, options: ReadOptions, expected: Sequence[str] = ()) -> None:
         self.path, self.encoding, self.name = path, options.encoding, display_name(path)
         with reading(path, "text"):
             stream = open_bytes(path, self.encoding)
@@ -57,7 +58,7 @@ class TextFile:
                     stream.close()
         # A pipe cannot be opened again.
         self._pipe = None if is_regular(path) else stream
-        self.dialect = sniff(self.name, self.text, options, table=table)
+        self.dialect = sniff(self.name, self.text, options, expected)
 
     def _read_head(self, stream: Any) -> tuple[bytes, str]:
         head = b""
@@ -95,7 +96,7 @@ class TextFile:
             return [partial(_read_whole, parser, self.path, self.encoding, start)]
         with reading(self.path, "text"):
             bounds = _row_bounds(self.path, start, self.dialect.delimiter)
-        spans = zip(bounds, bounds[1:], strict=False)  # noqa: RUF007
+        spans = pairwise(bounds)
         return [partial(_read_range, parser, self.path, *span) for span in spans]
 
 
@@ -181,6 +182,13 @@ def _after_last_break(data: bytes) -> int:
     return max(feed, data.rfind(b"\r", feed + 1, -1)) + 1
 
 
+def _without_line(data: bytes, line: bytes) -> bytes:
+    """Blank out a line wherever it stands; single bytes are far quicker to rule out."""
+    if not line or not all(byte in data for byte in set(line)) or line not in data:
+        return data
+    return re.sub(rb"(?<![^\r\n])%b(?=[\r\n])" % re.escape(line), b" " * len(line), data)
+
+
 def _decoded(data: bytes, place: Callable[[int], str]) -> str:
     try:
         return data.decode()
@@ -213,6 +221,7 @@ class _Parser:
             raise line_too_long(place(end))
         if not data.isascii():
             _decoded(data[:end], place)
+        data = _without_line(data, self.dialect.repeated)
         block = np.frombuffer(data, np.uint8, end)
         columns = self._parse_strict(block) if self._is_strict(data) else None
         if columns is None:

@@ -2,12 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import NamedTuple
 
 from bigcomm.errors import InputError
-from bigcomm.io.naming import plain_name, usual_ends, usual_weight
+from bigcomm.io.naming import usual_ends, usual_weight
 from bigcomm.io.options import ReadOptions
 
 SAMPLE_ROWS = 100
@@ -45,6 +46,8 @@ class Dialect:
     width: int
     start: int
     names: list[str] | None = None
+    # The header line, which files joined end to end repeat.
+    repeated: bytes = b""
     sample: list[list[str]] = field(default_factory=list)
     marked_ids: bool = False
     ragged: bool = False
@@ -71,10 +74,12 @@ def line_breaks(data: bytes) -> int:
     return data.count(b"\n") + returns
 
 
-def sniff(name: str, head: str, options: ReadOptions, *, table: bool = False) -> Dialect | None:
+def sniff(
+    name: str, head: str, options: ReadOptions, expected: Sequence[str] = ()
+) -> Dialect | None:
     """The dialect of a file that starts with `head`, or None if it holds only comments.
 
-    In a `table` of nodes, unlike an edge list, the first row is a header unless it shows a number.
+    A first row that holds one of the `expected` names is a header.
     """
 
     def place(line: Line) -> str:
@@ -97,18 +102,13 @@ def sniff(name: str, head: str, options: ReadOptions, *, table: bool = False) ->
             "another character separates them, name it with delimiter="
         )
     dialect = Dialect(delimiter, width, body[0].start)
-    at = _header_row([rows[line] for line in body], width, options, table)
+    at = _header_row([rows[line] for line in body], width, options, expected)
     data = body if at is None else body[at + 1 :]
     dialect.sample = [rows[line] for line in data]
-    numeric = all(_is_number(cell) for row in dialect.sample for cell in row[:2] if cell)
+    numeric = _is_numeric(dialect.sample)
     dialect.marked_ids = at is not None or not numeric
     if at is not None:
-        dialect.names = rows[body[at]]
-        dialect.start = body[at].start + len(body[at].text)
-        # R's write.table leaves out the name of its first column, which holds row names.
-        if len(dialect.names) == width - 1 and all(row[-1] for row in dialect.sample):
-            dialect.names.insert(0, "")
-        dialect.width = len(dialect.names)
+        _read_header(dialect, body[at], options, place)
     else:
         _read_preamble(dialect, lines, lines.index(body[0]), options, place)
     if delimiter == BLANKS:
@@ -116,6 +116,24 @@ def sniff(name: str, head: str, options: ReadOptions, *, table: bool = False) ->
         further = [row[2] for row in dialect.sample if len(row) > 2]
         dialect.ragged = numeric or (any(further) and all(cell[:1] == "{" for cell in further))
     return dialect
+
+
+def _read_header(
+    dialect: Dialect, line: Line, options: ReadOptions, place: Callable[[Line], str]
+) -> None:
+    names = split_fields(line.text, dialect.delimiter)
+    # R's write.table leaves out the name of its first column, which holds row names.
+    if len(names) == dialect.width - 1 and all(row[-1] for row in dialect.sample):
+        names.insert(0, "")
+    dialect.names, dialect.width, dialect.start = names, len(names), line.start + len(line.text)
+    if not _may_be_words(names, dialect.sample):
+        dialect.repeated = line.text.encode()
+    sure = options.header or _are_known(names, options) or _is_numeric(dialect.sample)
+    if not sure and len(names) == 2:
+        dialect.warnings.append(
+            f"{place(line)}: {line.text!r:.80} is read as the header; pass header=False if it "
+            "is an edge, or header=True to silence this"
+        )
 
 
 def _read_preamble(
@@ -201,7 +219,7 @@ def _choose_delimiter(texts: list[str]) -> str:
             # Names hold blanks too often for their likeness to count.
             alike = sum(_is_number(row[0]) and _is_number(row[1]) for row in rows)
             named = named and not any(set(row[0]) & set(",;|") for row in rows[:1])
-            return named, max(agreeing, alike), alike
+            return named, max(agreeing, alike), alike + (alike == len(texts))
         alike = sum(_punctuation(row[0]) == _punctuation(row[1]) for row in rows)
         return named and 2 * agreeing >= len(texts), agreeing, alike
 
@@ -226,6 +244,15 @@ def _is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def _is_numeric(rows: list[list[str]]) -> bool:
+    return all(_is_number(cell) for row in rows for cell in row[:2] if cell)
+
+
+def _may_be_words(names: list[str], below: list[list[str]]) -> bool:
+    """`from,to` is also an edge in a graph of words."""
+    return names[:2] == ["from", "to"] and not _is_numeric(below[:2])
+
+
 def _are_known(names: list[str], options: ReadOptions) -> bool:
     """Whether a row holds the usual names, or those that the caller gave."""
     given = (*(options.columns or ()), options.weight)
@@ -235,23 +262,25 @@ def _are_known(names: list[str], options: ReadOptions) -> bool:
     return usual_ends(names) is not None or (len(names) > 2 and usual_weight(names) is not None)
 
 
-def _header_row(rows: list[list[str]], width: int, options: ReadOptions, table: bool) -> int | None:
+def _header_row(
+    rows: list[list[str]], width: int, options: ReadOptions, expected: Sequence[str]
+) -> int | None:
     """Which row names the columns. The rows above it are a title."""
     if options.header is False:
         return None
-    top = rows[:_MAX_TITLE_ROWS]
-    full = [len(row) >= width and sum(map(bool, row)) > 1 for row in top]
-    for at, row in enumerate(top):
-        # Below an edge between numbers, or two full rows, a row of names is data.
-        if sum(full[:at]) > 1 or any(all(map(_is_number, above[:2])) for above in top[:at]):
+    full = [len(row) >= width >= sum(map(bool, row)) > 1 for row in rows[:_MAX_TITLE_ROWS]]
+    for at, row in enumerate(rows[:_MAX_TITLE_ROWS]):
+        above = list(compress(rows[:at], full))
+        # Below an edge between numbers, or several full rows, a row of names is data.
+        if len(above) > 2 or any(_is_numeric([other]) for other in above):
             break
-        clear = at == 0 or not any(full[:at]) or plain_name(row[0]) == "source"
-        if clear and _are_known(row, options) and not _look_like_ids(row, rows[at + 1 :]):
+        below = rows[at + 1 :]
+        doubtful = (above and _may_be_words(row, below)) or _look_like_ids(row, below)
+        if _are_known(row, options) and not doubtful:
             return at
     at = full.index(True) if any(full) else 0
-    if options.header or _heads_numbers(rows[at], rows[at + 1 :]):
-        return at
-    return at if table and not any(map(_is_number, rows[at])) else None
+    named = options.header or any(cell in expected for cell in rows[at] if cell)
+    return at if named or _heads_numbers(rows[at], rows[at + 1 :]) else None
 
 
 def _look_like_ids(row: list[str], below: list[list[str]]) -> bool:
@@ -272,10 +301,13 @@ def _heads_numbers(row: list[str], below: list[list[str]]) -> bool:
     """Whether a row without numbers stands above a column of them, or above a frame's index."""
     if row[0] == "" and len(row) > 2 and [other[0] for other in below[:2]] == ["0", "1"]:
         return True
-    if any(map(_is_number, row)):
+    below = [other for other in below if other != row]
+    if any(map(_is_number, row)) or any(set(row[:2]) & set(other[:2]) - {""} for other in below):
+        return False
+    if len(row) == 2 and not _is_numeric(below) and re.search(r"\d", "".join(row)):
         return False
     for position, cell in enumerate(row):
-        column = [other[position] for other in below if position < len(other) and other != row]
+        column = [other[position] for other in below if position < len(other)]
         column = [value for value in column if value.lower() not in _NOT_NAMES]
         if cell.lower() not in _NOT_NAMES and column and all(map(_is_number, column)):
             return True

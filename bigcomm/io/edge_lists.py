@@ -1,26 +1,46 @@
 """Edge lists in text: what their columns mean."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 
+from bigcomm.errors import InputError
 from bigcomm.io.delimited import Piece, TextFile
 from bigcomm.io.dialect import Dialect
 from bigcomm.io.edges import Batch, EdgeSource, make_batch
+from bigcomm.io.files import is_regular
 from bigcomm.io.naming import choose_columns
 from bigcomm.io.options import ReadOptions
 
 
-def open_edge_list(path: Path, options: ReadOptions) -> EdgeSource:
-    """A delimited or blank-separated file, perhaps compressed."""
-    file = TextFile(path, options)
+def shared_header(paths: list[Path], options: ReadOptions) -> list[str]:
+    """The column names of a file in several parts, as far as its first parts tell them."""
+    dialects = [TextFile(path, options).dialect for path in paths[:4] if is_regular(path)]
+    found = [dialect for dialect in dialects if dialect]
+    if names := next((dialect.names for dialect in found if dialect.names), None):
+        return names
+    # Parts that open with the same words and then differ each have a header.
+    firsts, seconds = (
+        {tuple(row) for d in found for row in d.sample[at : at + 1]} for at in (0, 1)
+    )
+    repeats = len(firsts) == 1 < len(seconds) and found[0].warnings
+    return found[0].sample[0] if repeats else []
+
+
+def open_edge_list(path: Path, options: ReadOptions, header: Sequence[str] = ()) -> EdgeSource:
+    """A delimited or blank-separated file; `header` is that of the other parts of its table."""
+    file = TextFile(path, options, header)
     dialect = file.dialect
+    if re.match(r"\W*%MatrixMarket", file.text):
+        raise InputError(f"{file.name} is Matrix Market; pass a file that ends in .mtx or .mtx.gz")
     if dialect is None:
         return EdgeSource(file.name, [], False, 0)
+    if len(header) == dialect.width and dialect.names in (None, list(header)):
+        dialect.names, dialect.warnings = list(header), []
     if dialect.declares_weights and options.weight is None:
         options = replace(options, weight=2)
     positions, warnings = choose_columns(file.name, dialect.names, dialect.width, options)

@@ -27,7 +27,7 @@ _FORMATS = {
     "graphml": (".graphml",),
     "pajek": (".net", ".pajek"),
 }
-_SIGNATURES = {b"PAR1\x15": "parquet", b"ARROW1\0\0": "ipc", b"%%MatrixMarket": "mtx"}
+_SIGNATURES = {b"PAR1\x15": "parquet", b"ARROW1\0\0": "ipc", b"%MatrixMarket": "mtx"}
 
 
 def find_files(location: str | os.PathLike[str]) -> list[Path]:
@@ -106,7 +106,7 @@ def file_format(path: Path) -> str:
     if not is_regular(path):
         return "text"
     with reading(path, "a file"), path.open("rb") as file:
-        start = file.read(16)
+        start = file.read(16).replace(b"%%", b"%")
     return next((name for mark, name in _SIGNATURES.items() if start.startswith(mark)), "text")
 
 

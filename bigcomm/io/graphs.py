@@ -39,8 +39,9 @@ def open_graph_file(path: Path, options: ReadOptions, form: str) -> EdgeSource:
     import igraph
 
     title, reader, keys = _FORMATS[form]
+    faults = igraph.InternalError, ValueError, NotImplementedError, OverflowError, SystemError
     # igraph reads only from a real file, which must be decompressed and in UTF-8.
-    with reading(path, title, igraph.InternalError, ValueError, NotImplementedError, OverflowError):
+    with reading(path, title, *faults):
         with tempfile.TemporaryFile() as copy, closing(open_bytes(path, options.encoding)) as data:
             head = data.read(1 << 16).removeprefix(b"\xef\xbb\xbf")
             declared = re.search(rb"(?im)^\s*\*vertices\s+(\d{1,30})", head)
@@ -52,8 +53,7 @@ def open_graph_file(path: Path, options: ReadOptions, form: str) -> EdgeSource:
             with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
                 graph = getattr(igraph.Graph, reader)(copy)
         source = open_igraph(graph, options, str(path), _file_ids(graph, keys, form, str(path)))
-    others = [key for key in graph.es.attributes() if key == "value"]
-    if others and not source.weighted and options.weight is None:
+    if "value" in graph.es.attributes() and not source.weighted and options.weight is None:
         source.warnings.append(
             f"{path}: the edge attribute 'value' is left out; pass weight='value' to use it as "
             "the weight, or weight=False to silence this"
@@ -64,10 +64,9 @@ def open_graph_file(path: Path, options: ReadOptions, form: str) -> EdgeSource:
 def _file_ids(graph: Any, keys: Sequence[str], form: str, name: str) -> pa.Array:
     """The first of `keys` that tells all nodes apart, else the file's own numbering."""
     for key in keys:
-        values = graph.vs[key] if key in graph.vs.attributes() else [None]
+        values: list[Any] = graph.vs[key] if key in graph.vs.attributes() else [None]
         if all(value not in (None, "") and value == value for value in values):
-            if form == "gml":
-                values = [_unescaped(value) for value in values]
+            values = list(map(_unescaped, values))
             if len(set(values)) == graph.vcount():
                 whole = all(isinstance(value, str) or value % 1 == 0 for value in values)
                 ids = ids_from_values(values if whole else map(str, values), name)
@@ -77,7 +76,7 @@ def _file_ids(graph: Any, keys: Sequence[str], form: str, name: str) -> pa.Array
 
 
 def _unescaped(value: Any) -> Any:
-    """igraph leaves GML's numeric entities, in which NetworkX writes all that is not ASCII."""
+    """igraph leaves numeric entities, as in the GML of NetworkX and for & in GraphML ids."""
     if not isinstance(value, str):
         return value
     return re.sub(r"&#\d{1,7};", lambda entity: html.unescape(entity[0]), value)

@@ -104,7 +104,7 @@ def text_order(texts: pa.Array) -> Ints:
 
     if not len(texts):
         return np.empty(0, np.intp)
-    prefix = os.path.commonprefix(list(pc.min_max(texts).as_py().values()))
+    prefix = os.path.commonprefix(list(pc.min_max(texts).as_py().values()))  # noqa: RUF071
     words = np.empty(len(texts), np.int64)
     kernels.words_after(*text_buffers(texts), len(prefix), words)
     keys = words.byteswap().view(np.uint64)

@@ -78,7 +78,7 @@ class Coder:
     def add(self, ids: pa.Array, *, spelled: bool = False) -> Ints:
         """The codes of ids in a type of `exact_ids`; -1 for a null or an empty text."""
         if ids.null_count or not len(ids):
-            codes = np.full(len(ids), -1, np.int32)
+            codes: Ints = np.full(len(ids), -1, np.int32)
             if ids.null_count < len(ids):
                 codes[as_numpy(ids.is_valid())] = self.add(ids.drop_null(), spelled=spelled)
             return codes
@@ -105,7 +105,7 @@ class Coder:
             ids = ids.view(pa.int64())
         values = as_numpy(ids)
         if self._integers is None:
-            codes = np.empty(len(values), np.int32)
+            codes: Ints = np.empty(len(values), np.int32)
             done = code_dense(values, self._seen, codes)
             if done < len(values) and self._widen(values):
                 done += code_dense(values[done:], self._seen, codes[done:])
@@ -121,7 +121,7 @@ class Coder:
         """Extend the range of direct codes to `values`, if it stays in step with the nodes."""
         size = int(values.view(np.uint64).max()) + 1
         allowed = max(1 << 16, min(128 * len(values), 1 << 25))
-        if size > allowed and size > min(16 * np.count_nonzero(self._seen), 1 << 30):
+        if size > allowed and size > min(16 * int(np.count_nonzero(self._seen)), 1 << 30):
             return False
         self._seen = np.concatenate([self._seen, np.zeros(size - len(self._seen), np.uint8)])
         return True
@@ -197,15 +197,26 @@ def _merge_hashed(every: list[Vocabulary], kind: pa.DataType) -> tuple[pa.Array,
     del table, lists
     if integers:
         values = as_numpy(ids.view(kind))
-        order = np.argsort(values)
+        order: Ints = np.argsort(values)
         nodes = as_arrow(values[order])
     else:
         order = text_order(ids)
         nodes = ids.take(as_arrow(order))
         nodes = nodes.cast(pa.binary(16)).view(kind) if kind == pa.uuid() else nodes.view(kind)
+        _check_text(nodes)
     position = np.empty(len(order), np.int32)
     position[order] = np.arange(len(order), dtype=np.int32)
     return nodes, [_lookup(one, position[code]) for one, code in zip(every, codes, strict=True)]
+
+
+def _check_text(nodes: pa.Array) -> None:
+    """Parquet's text columns are not checked as they are read; here each id is checked once."""
+    try:
+        nodes.validate(full=True)
+    except pa.ArrowInvalid:
+        raise InputError(
+            "a text column of ids holds bytes that are not UTF-8; store it as binary, or mend it"
+        ) from None
 
 
 def _listed(vocabulary: Vocabulary, integers: bool) -> pa.Array:

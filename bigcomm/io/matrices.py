@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints
+from bigcomm.arrays import Array, Floats, Ints
 from bigcomm.errors import InputError, ParameterError
 from bigcomm.io.columns import as_arrow, read_only
 from bigcomm.io.edges import BATCH_ROWS, Batch, EdgeSource, make_batch
@@ -96,7 +96,7 @@ def _read_rows(
     ends, entries = np.empty((2, len(indices)), np.int64), np.empty(len(indices), np.int64)
     count = list_entries(indptr, read_only(indices), first, upper, ends, entries)
     rows, columns = ends[0, :count], ends[1, :count]
-    edges = [rows, columns + shift if shift else columns]
+    edges: list[Array] = [rows, columns + shift if shift else columns]
     if len(values):
         edges.append(values[entries[:count]])
     yield make_batch(
@@ -112,11 +112,6 @@ def open_npz(path: Path, options: ReadOptions) -> EdgeSource:
     with reading(path, "a SciPy sparse matrix", *faults), path.open("rb") as file:
         matrix = sparse.load_npz(file)
     return open_matrix(matrix, options, str(path))
-
-
-def has_banner(text: str) -> bool:
-    """Whether a text starts as a Matrix Market file does."""
-    return _BANNER.match(text[:100].encode()) is not None
 
 
 def open_matrix_market(path: Path, options: ReadOptions) -> EdgeSource:

@@ -24,7 +24,7 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.columns is not None:
             object.__setattr__(self, "columns", _column_pair(self.columns))
-        if not (self.weight in (None, True, False) or _is_column(self.weight)):
+        if not (isinstance(self.weight, bool | None) or _is_column(self.weight)):
             raise ParameterError(
                 f"weight must be a column's name or position, or False, not {self.weight!r}"
             )

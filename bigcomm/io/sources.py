@@ -13,7 +13,7 @@ import pyarrow as pa
 from bigcomm.errors import InputError, ParameterError
 from bigcomm.io.arrow import open_ipc, open_parquet, open_table
 from bigcomm.io.columns import as_arrow
-from bigcomm.io.edge_lists import open_edge_list
+from bigcomm.io.edge_lists import open_edge_list, shared_header
 from bigcomm.io.edges import EdgeSource, Part
 from bigcomm.io.files import file_format, find_files, is_regular
 from bigcomm.io.graphs import open_graph_file, open_igraph, open_networkx
@@ -23,7 +23,7 @@ from bigcomm.io.options import ReadOptions
 
 __all__ = ["EdgeSource", "Part", "input_files", "open_edges"]
 
-_READERS = {"parquet": open_parquet, "ipc": open_ipc, "text": open_edge_list}
+_TABLES = {"parquet": open_parquet, "ipc": open_ipc}
 _WHOLE_GRAPHS = {"mtx": open_matrix_market, "npz": open_npz}
 
 
@@ -65,9 +65,14 @@ def _open_array(array: Any, options: ReadOptions) -> EdgeSource:
 
 
 def _open_files(files: list[Path], options: ReadOptions, name: str) -> EdgeSource:
+    forms = {path: file_format(path) for path in files}
     if len(files) == 1:
-        return replace(_open_file(files[0], options, alone=True), files=files)
-    opened = [_open_file(path, options, alone=False) for path in files]
+        return replace(_open_file(files[0], forms[files[0]], options, []), files=files)
+    for path, form in forms.items():
+        if form not in (*_TABLES, "text"):
+            raise InputError(f"{path} holds a whole graph, not a part of a table; load it alone")
+    header = shared_header([path for path in files if forms[path] == "text"], options)
+    opened = [_open_file(path, form, options, header) for path, form in forms.items()]
     opened = [source for source in opened if source.parts]
     _check_agreement(opened)
     known = [source.rows for source in opened if source.rows is not None]
@@ -82,14 +87,13 @@ def _open_files(files: list[Path], options: ReadOptions, name: str) -> EdgeSourc
     )
 
 
-def _open_file(path: Path, options: ReadOptions, *, alone: bool) -> EdgeSource:
+def _open_file(path: Path, form: str, options: ReadOptions, header: list[str]) -> EdgeSource:
     if is_regular(path) and path.stat().st_size == 0:
         return EdgeSource(str(path), [], False, 0)
-    form = file_format(path)
-    if form in _READERS:
-        return _READERS[form](path, options)
-    if not alone:
-        raise InputError(f"{path} holds a whole graph, not a part of a table; load it by itself")
+    if form == "text":
+        return open_edge_list(path, options, header)
+    if form in _TABLES:
+        return _TABLES[form](path, options)
     if form in _WHOLE_GRAPHS:
         return _WHOLE_GRAPHS[form](path, options)
     return open_graph_file(path, options, form)
@@ -102,7 +106,9 @@ def _check_agreement(sources: list[EdgeSource]) -> None:
     _check_equal("has the columns {}", named, spelled)
     typed = [source for source in sources if source.id_kind]
     _check_equal("has {} ids", typed, (source.id_kind for source in typed))
-    _check_equal("has {}", sources, ("weights" if each.weighted else "none" for each in sources))
+    _check_equal(
+        "has {}", sources, ("weights" if each.weighted else "no weights" for each in sources)
+    )
 
 
 def _check_equal(claim: str, sources: list[EdgeSource], values: Iterable[str | None]) -> None:

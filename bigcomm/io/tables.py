@@ -49,7 +49,7 @@ def _read_parquet(path: Path) -> pa.Table:
 
 
 def _read_text(path: Path) -> pa.Table:
-    file = TextFile(path, ReadOptions(), table=True)
+    file = TextFile(path, ReadOptions(), ("node", "Node", "id", "ID", "name", "label", "community"))
     if file.dialect is None:
         raise InputError(f"{file.name} holds no rows; give a table with a row for each node")
     width = file.dialect.width

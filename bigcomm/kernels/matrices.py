@@ -1,7 +1,5 @@
 """Turning a compressed sparse matrix into a list of edges."""
 
-import numpy as np
-
 from bigcomm.arrays import Floats, Ints
 from bigcomm.kernels.jit import kernel
 
@@ -38,5 +36,5 @@ def list_entries(
             ends[0, count] = row
             ends[1, count] = indices[entry]
             entries[count] = entry
-            count += np.int64(not upper or indices[entry] >= row)
+            count += 1 if not upper or indices[entry] >= row else 0
     return count

@@ -51,3 +51,10 @@ def read_text(tmp_path):
         return read_rows(path, **options)
 
     return read_text
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Cut even small text files into many parts and blocks."""
+    monkeypatch.setattr("bigcomm.io.delimited.BLOCK_BYTES", 301)
+    monkeypatch.setattr("bigcomm.io.delimited._PART_BYTES", 997)
