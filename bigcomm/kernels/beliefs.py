@@ -23,11 +23,10 @@ def sweep(
     indptr: Ints,
     indices: Ints,
     weights: Floats,
-    degrees: Floats,
     codes: Ints,
     messages: Floats,
     coupling: Floats,
-    terms: Floats,
+    priors: Floats,
     step: float,
     unit: float,
     ceiling: int,
@@ -37,11 +36,11 @@ def sweep(
 
     `messages[own, code]` is the evidence for its label that a neighbour gives to a node that has
     the same label at level `own`, or another label if `own` is 0. Evidence for l adds `coupling[l]`
-    to the scores, or only adds to l's score where `coupling` is empty. `terms` holds, for each
-    community, its log prior, its cost per unit of degree, and its prior log odds. A weight of
-    `unit` counts as one edge. Rows at level `ceiling` or above keep their code.
+    to the scores, or only adds to l's score where `coupling` is empty. `priors` holds each
+    community's log size, and the log odds from which its levels count. A weight of `unit` counts as
+    one edge. Rows at level `ceiling` or above keep their code.
     """
-    K = terms.shape[1]
+    K = priors.shape[1]
     evidence = np.zeros(K, np.float32)
     scores = np.zeros(K, np.float32)
     last = len(indices) - 1
@@ -71,10 +70,9 @@ def sweep(
                         scores[k] += evidence[other] * coupling[other, k]
             for k in range(K):
                 evidence[k] = scores[k]
-        degree = np.float32(degrees[row] * per_weight)
         best, top = 0, np.float32(-3e38)
         for k in range(K):
-            score = evidence[k] + terms[0, k] - degree * terms[1, k]
+            score = evidence[k] + priors[0, k]
             evidence[k] = 0
             scores[k] = score
             best = k if score > top else best
@@ -87,7 +85,7 @@ def sweep(
             for _ in range(8):
                 power *= power
             rivals += power
-        strength = min(max((-math.log(rivals) - terms[2, best]) / step, 0.0), LEVELS - 1.0)
+        strength = min(max((-math.log(rivals) - priors[1, best]) / step, 0.0), LEVELS - 1.0)
 
         # All rows move at once, which makes neighbours swap labels for ever unless damped.
         if level > 0:
@@ -98,17 +96,15 @@ def sweep(
 
 
 @kernel
-def tally(
-    sources: Ints, targets: Ints, weights: Floats, codes: Ints, by_code: Floats, inside: Floats
-) -> None:
-    """Add up the weight that leaves each code, and that stays inside each community.
+def tally(sources: Ints, targets: Ints, weights: Floats, codes: Ints, volumes: Floats) -> float:
+    """Add to each community the weight of the edges that start there; return the weight inside.
 
     Only edges with both ends above level 0 count.
     """
+    inside = 0.0
     for edge in range(len(sources)):
         source, target = codes[sources[edge]], codes[targets[edge]]
-        known = (source & (LEVELS - 1) > 0) & (target & (LEVELS - 1) > 0)
-        same = source >> LEVEL_BITS == target >> LEVEL_BITS
-        by_code[0, source] += weights[edge]
-        by_code[1, source] += weights[edge] * known
-        inside[source >> LEVEL_BITS] += weights[edge] * (known & same)
+        weight = weights[edge] * ((source & (LEVELS - 1) > 0) & (target & (LEVELS - 1) > 0))
+        volumes[source >> LEVEL_BITS] += weight
+        inside += weight * (source >> LEVEL_BITS == target >> LEVEL_BITS)
+    return inside

@@ -1,49 +1,41 @@
-"""The default method: spectral starts, refinement by likelihood, and a choice by fit."""
+"""The default method: spectral starts, refinement by likelihood, and a choice by fit.
 
-from dataclasses import dataclass, replace
-from enum import Enum
+`_survey` looks for the part of the graph whose spectrum shows the communities best. `_solve`
+partitions that part and carries the answer back to the whole.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from bigcomm.arrays import Ints, Mask
-from bigcomm.eigen.leading import leading_eigenpairs
-from bigcomm.eigen.operators import regularized_laplacian
-from bigcomm.eigen.pairs import Eigenpairs
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.methods.fit import Fit
-from bigcomm.steps.kmeans import kmeans
+from bigcomm.steps.beliefs import Beliefs
+from bigcomm.steps.consensus import consensus
+from bigcomm.steps.edge_sample import EdgeSample, sample_edges
 from bigcomm.steps.louvain import louvain
 from bigcomm.steps.pockets import find_pockets
-from bigcomm.steps.refine import Beliefs, refine
-from bigcomm.steps.rows import unit_rows
-from bigcomm.steps.edge_sample import EdgeSample, sample_edges
+from bigcomm.steps.rates import simple_rates
+from bigcomm.steps.refine import refine
+from bigcomm.steps.spectrum import Spectrum, look_at_spectrum
 
-LARGE = 1 << 20  # entries from which a graph is first tried through its core
+LARGE = 1 << 20  # entries from which a graph is tried through its core, and refined in a hurry
 GATHERED = 1 << 24  # the most entries that are copied into this process for Louvain starts
-MAX_LOUVAIN_STARTS = 4
-GAP = 1.2  # the ratio at which one eigenvalue stands out from another
-SMALL = 1 / 4  # of the mean community: a pocket has fewer nodes than this
+LOUVAIN_STARTS = 8  # at most; together they get LARGE entries
 CORE_DEGREE = 5  # a sparser core is not worth trying
-
-
-class Verdict(Enum):
-    CLEAR = "K eigenvalues stand out from the rest"
-    CROWDED = "more than K stand out from the noise"
-    FAINT = "the K-th is at or near the noise"
+SMALL = 1 / 4  # of the mean community: a pocket has fewer nodes
+WEAK_GAP = 1.05  # noise does not open so wide a gap
 
 
 @dataclass(frozen=True)
-class Spectrum:
-    pairs: Eigenpairs
-    verdict: Verdict
-    bipartite: bool
-
-
-@dataclass(frozen=True)
-class Solution:
-    beliefs: Beliefs
-    spectrum: Spectrum
+class Survey:
+    graph: Adjacency
+    spectrum: Spectrum  # the part's, if there is one
+    labels: Ints | None = None  # from the K leading vectors, where they were needed already
+    part: "tuple[Mask, Survey] | None" = None
+    peeled: bool = False  # the part is the graph without its pockets, not its core
 
 
 def auto(graph: Adjacency, K: int, run: Run) -> Fit:
@@ -52,58 +44,43 @@ def auto(graph: Adjacency, K: int, run: Run) -> Fit:
     The model is from Karrer and Newman, "Stochastic blockmodels and community structure in
     networks". docs/auto.md explains the steps.
     """
-    sample = sample_edges(graph, run)
-    solution = _solve(graph, K, sample, run)
-    beliefs, pairs = solution.beliefs, solution.spectrum.pairs
-    return Fit(beliefs.labels, pairs.leading(K), confidence=beliefs.confidence(sample))
+    survey, sample = _survey(graph, K, run, peel=True), sample_edges(graph, run)
+    beliefs = _solve(survey, sample, run)
+    confidence = beliefs.confidence(simple_rates(beliefs, sample).shares)
+    return Fit(beliefs.labels, survey.spectrum.pairs.leading(K), confidence=confidence)
 
 
-def _solve(
-    graph: Adjacency,
-    K: int,
-    sample: EdgeSample,
-    run: Run,
-    *,
-    peel: bool = True,
-    trial: bool = False,
-) -> Solution:
+def _survey(graph: Adjacency, K: int, run: Run, *, peel: bool) -> Survey:
     if graph.entries > LARGE:
-        core = _solve_part(graph, _core(graph, run), K, run, peel=peel, trial=True)
-        if core and core.spectrum.verdict != Verdict.FAINT:
-            return _best(graph, [core.beliefs], core.spectrum, sample, run)
+        mask = _core(graph, run)
+        core = _survey_part(graph, mask, CORE_DEGREE, K, run, peel=peel)
+        if core and not core.spectrum.faint:
+            return Survey(graph, core.spectrum, part=(mask, core))
+        del core
 
-    spectrum = _spectrum(graph, K, run)
-    labels = _cluster(spectrum.pairs, K, K, run)
-    clear, small = spectrum.verdict == Verdict.CLEAR, SMALL * graph.n / K
-    if peel and not (clear and np.bincount(labels, minlength=K).min() >= small):
-        body = ~find_pockets(graph, small, run)
-        if SMALL <= body.mean() < 1:
-            rest = _solve_part(graph, body, K, run, peel=False, trial=trial)
-            if rest and (rest.spectrum.verdict == Verdict.CLEAR or not clear):
-                attached = refine(graph, rest.beliefs, sample, run, assortative=True)
-                attached.codes[body] = rest.beliefs.codes[body]
-                return replace(rest, beliefs=attached)
-
-    starts = [Beliefs.of(labels, K)]
-    if trial and spectrum.verdict == Verdict.FAINT:
-        return Solution(starts[0], spectrum)
-    if not clear:
-        starts.append(Beliefs.of(_cluster(spectrum.pairs, K + 1, K, run), K))
-    return _best(graph, starts, spectrum, sample, run)
+    spectrum, small = look_at_spectrum(graph, K, run), SMALL * graph.n / K
+    labels = spectrum.partition(K, run) if spectrum.clear else None
+    if peel and (labels is None or np.bincount(labels, minlength=K).min() < small):
+        mask = ~find_pockets(graph, small, run)
+        rest = None if mask.all() else _survey_part(graph, mask, 1, K, run, peel=False)
+        # Pockets stay in where they are some of the K communities, or a few groups among many.
+        if (
+            rest
+            and not rest.spectrum.crowded
+            and (spectrum.crowded or rest.spectrum.gap > WEAK_GAP)
+        ):
+            return Survey(graph, rest.spectrum, part=(mask, rest), peeled=True)
+    return Survey(graph, spectrum, labels)
 
 
-def _solve_part(
-    graph: Adjacency, mask: Mask, K: int, run: Run, *, peel: bool, trial: bool
-) -> Solution | None:
-    """The solution among the nodes of `mask`, unless too little of the graph is there."""
+def _survey_part(
+    graph: Adjacency, mask: Mask, least_degree: int, K: int, run: Run, *, peel: bool
+) -> Survey | None:
     if np.count_nonzero(mask) <= K:
         return None
     with run.stage("subgraph"):
         part = graph.subgraph(mask, run)
-    if part.entries < part.n * (CORE_DEGREE if trial and peel else 1):
-        return None
-    solution = _solve(part, K, sample_edges(part, run), run, peel=peel, trial=trial)
-    return replace(solution, beliefs=solution.beliefs.extended(mask))
+    return _survey(part, K, run, peel=peel) if part.entries >= least_degree * part.n else None
 
 
 def _core(graph: Adjacency, run: Run) -> Mask:
@@ -115,55 +92,41 @@ def _core(graph: Adjacency, run: Run) -> Mask:
     return ranks >= some[np.searchsorted(ends, ends[-1] * 2 / 3)]
 
 
-def _spectrum(graph: Adjacency, K: int, run: Run) -> Spectrum:
-    operator = regularized_laplacian(graph)
-    tolerance = 0.1 if graph.entries > LARGE / 8 else 0.02
+def _solve(survey: Survey, sample: EdgeSample, run: Run) -> Beliefs:
+    graph, spectrum, K = survey.graph, survey.spectrum, survey.spectrum.K
+    large = graph.entries > LARGE
+    moves = not survey.peeled and graph.entries <= GATHERED
+    moves &= spectrum.crowded or (spectrum.faint and not large)
 
-    def look(positive: bool) -> Spectrum:
-        pairs = leading_eigenpairs(
-            operator, K, run, tolerance=tolerance, positive=positive, spare=1
-        )
-        last, following = np.append(np.abs(pairs.values), 0)[K - 1 : K + 1]
-        if last > GAP * following:
-            return Spectrum(pairs, Verdict.CLEAR, positive)
-        crowded = following > GAP * operator.bulk[1]
-        return Spectrum(pairs, Verdict.CROWDED if crowded else Verdict.FAINT, positive)
+    def refined(start: Beliefs) -> Beliefs:
+        simple = spectrum.bipartite or survey.peeled
+        return refine(graph, start, sample, run, simple=simple, hurry=large)
 
-    spectrum = look(positive=False)
-    values = spectrum.pairs.values
-    if values.min() > -0.97 * values[0]:
-        return spectrum
-    # The mirrored half of a bipartite spectrum only parts users from their items. That is the
-    # answer only if it is clear and there is no other.
-    positive = look(positive=True)
-    sides = positive.verdict == Verdict.FAINT and spectrum.verdict == Verdict.CLEAR
-    return spectrum if sides else positive
+    partitions, candidates = [], []
+    if survey.part is None:
+        partitions.append(spectrum.partition(K, run) if survey.labels is None else survey.labels)
+        if not spectrum.clear:
+            partitions.append(spectrum.partition(K + 1, run))
+        candidates = [refined(Beliefs.of(labels, K)) for labels in partitions]
+    elif not moves or spectrum.pairs.values.min() < 0:  # Louvain sees no disassortative blocks
+        mask, part = survey.part
+        start = _solve(part, sample_edges(part.graph, run), run).extended(mask)
+        candidates = [refined(start)]
+        if survey.peeled:  # dense pockets distort the rates, so they have no say in the rest
+            candidates[0].codes[mask] = start.codes[mask]
+    if moves:
+        partitions += _louvain_starts(graph, K, run)
+        best = max(partitions, key=lambda labels: sample.information(labels, K))
+        if len(partitions) > 2 and graph.n * K <= 4 * LARGE:
+            best = consensus(partitions, best, K)
+        candidates.append(refined(Beliefs.of(best, K)))
+    if len(candidates) == 1:
+        return candidates[0]
+    return max(candidates, key=lambda beliefs: sample.information(beliefs.labels, K))
 
 
-def _cluster(pairs: Eigenpairs, count: int, K: int, run: Run) -> Ints:
-    points = pairs.vectors[:, :count] * pairs.values[:count].astype(np.float32)
-    return kmeans(unit_rows(points, run), K, run).labels
-
-
-def _best(
-    graph: Adjacency, starts: list[Beliefs], spectrum: Spectrum, sample: EdgeSample, run: Run
-) -> Solution:
-    K, large = starts[0].K, graph.entries > LARGE
-    wanted = spectrum.verdict == Verdict.CROWDED or (
-        spectrum.verdict == Verdict.FAINT and not large
-    )
-    if wanted and graph.entries <= GATHERED:
-        with run.stage("Louvain"):
-            block = graph.gather(run)
-            count = min(max(LARGE // graph.entries, 1), MAX_LOUVAIN_STARTS)
-            found = run.threads.map(
-                lambda rng: louvain(block, graph.degrees, K, rng), run.rng("Louvain").spawn(count)
-            )
-            starts = starts + [Beliefs.of(labels, K) for labels in found]
-    refined = [
-        refine(graph, start, sample, run, assortative=spectrum.bipartite, hurry=large)
-        for start in starts
-    ]
-    if len(refined) > 1:
-        refined.sort(key=lambda beliefs: -sample.information(beliefs.labels, K))
-    return Solution(refined[0], spectrum)
+def _louvain_starts(graph: Adjacency, K: int, run: Run) -> list[Ints]:
+    with run.stage("Louvain"):
+        block, count = graph.gather(run), min(max(2 * LARGE // graph.entries, 1), LOUVAIN_STARTS)
+        streams = run.rng("Louvain").spawn(count)
+        return run.threads.map(lambda rng: louvain(block, graph.degrees, K, rng), streams)

@@ -19,6 +19,14 @@ class EdgeSample:
     weights: Floats  # over `mean_weight`
     mean_weight: float
 
+    @property
+    def ends(self) -> tuple[Ints, Ints]:
+        return self.sources, self.targets
+
+    def take(self, edges: Ints | slice) -> "EdgeSample":
+        parts = (self.sources[edges], self.targets[edges], self.weights[edges])
+        return EdgeSample(*parts, self.mean_weight)
+
     def cells(self, labels: Ints, K: int) -> tuple[Ints, Ints, Floats]:
         """The row, column and share of the weight of each filled cell of the block matrix."""
         keys = labels.take(self.sources).astype(np.int64) * K + labels.take(self.targets)

@@ -1,8 +1,7 @@
 """A partition into exactly K groups by moves of nodes and of whole groups, in memory.
 
 The groups are those of Blondel, Guillaume, Lambiotte and Lefebvre, "Fast unfolding of communities
-in large networks", joined further as in Clauset, Newman and Moore, "Finding community structure in
-very large networks".
+in large networks". Surplus groups are then joined, the most closely tied first.
 """
 
 import numpy as np
@@ -67,13 +66,16 @@ def _contracted(block: Block, volumes: Floats, groups: Ints) -> tuple[Ints, Bloc
 
 
 def _join_closest(block: Block, volumes: Floats, resolution: float, joins: int) -> Ints:
-    """Make up to `joins` joins, those that cost the least modularity."""
+    """Join up to `joins` pairs, those whose weight is most standard deviations above chance.
+
+    The plain gain in modularity would even out the sizes at the cost of joining strangers.
+    """
     n = len(volumes)
-    # Among the groups to which one has no edge, the smallest costs least.
+    # Among the groups to which one has no edge, the smallest is closest.
     first = np.concatenate([np.repeat(np.arange(n), np.diff(block.indptr)), np.arange(n)])
     second = np.concatenate([block.indices, np.full(n, volumes.argmin())])
-    gains = np.concatenate([block.weights, np.zeros(n)])
-    gains -= resolution * volumes[first] * volumes[second]
+    chance = resolution * volumes[first] * volumes[second] + 1e-300
+    gains = (np.concatenate([block.weights, np.zeros(n)]) - chance) / np.sqrt(chance)
     gains[first == second] = -np.inf
     best = np.argpartition(-gains, 2 * joins - 1)[: 2 * joins]
     best = best[np.argsort(-gains[best], kind="stable")]

@@ -1,0 +1,53 @@
+"""What is believed about each node's community: its best label, and the odds of that label."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from bigcomm.arrays import Floats, Ints, Mask
+from bigcomm.kernels.beliefs import LEVEL_BITS, LEVELS
+
+TOP_ODDS = 8.0  # the log odds of a label at the highest level
+
+
+@dataclass(frozen=True)
+class Beliefs:
+    """Each node's label and level, packed as `kernels.beliefs` describes."""
+
+    codes: Ints
+    K: int
+
+    @classmethod
+    def of(cls, labels: Ints, K: int) -> "Beliefs":
+        """Labels that are believed, but not firmly."""
+        kind = np.uint16 if K * LEVELS <= 1 << 16 else np.uint32
+        return cls((labels * LEVELS + LEVELS // 3).astype(kind), K)
+
+    @property
+    def labels(self) -> Ints:
+        return (self.codes >> LEVEL_BITS).astype(np.int32)
+
+    @property
+    def step(self) -> float:
+        """The log-likelihood ratio from one level to the next."""
+        return (TOP_ODDS + math.log(self.K)) / (LEVELS - 1)
+
+    def known(self, nodes: Ints | slice) -> Mask:
+        return self.codes[nodes] & (LEVELS - 1) > 0
+
+    def extended(self, mask: Mask) -> "Beliefs":
+        """These beliefs on the nodes of `mask`, and none on the others."""
+        codes = np.zeros(len(mask), self.codes.dtype)
+        codes[np.flatnonzero(mask)] = self.codes
+        return Beliefs(codes, self.K)
+
+    def purities(self, shares: Floats) -> Floats:
+        """[label, level]: the s for which the belief is s times the label plus 1 - s the prior."""
+        surplus = np.outer(shares, np.expm1(np.arange(LEVELS) * self.step))
+        return surplus / (1 + surplus)
+
+    def confidence(self, shares: Floats) -> Floats:
+        """The probability of each node's label, given the communities' shares of the volume."""
+        table = shares[:, None] + (1 - shares[:, None]) * self.purities(shares)
+        return table.astype(np.float32).ravel()[self.codes]

@@ -1,0 +1,77 @@
+"""The parameters of the degree-corrected block model, fitted to a sample of the edges.
+
+A rate is relative to a random graph with the same degrees. The simple model has one parameter: an
+edge stays in its community, except that with probability `mixing` it goes anywhere. The full
+model has a rate for each pair of communities.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from bigcomm.arrays import Floats
+from bigcomm.graph.adjacency import Adjacency
+from bigcomm.kernels.beliefs import tally
+from bigcomm.steps.beliefs import Beliefs
+from bigcomm.steps.edge_sample import EdgeSample
+
+FULL_GAIN = 1.1  # how much better the full model must fit to be used
+
+
+@dataclass(frozen=True)
+class Rates:
+    shares: Floats  # of the volume, by community
+    mixing: float  # the rate between communities; above 1 in a disassortative graph
+    inside: Floats
+    pairs: Floats | None = None  # K x K, in the full model
+
+
+def simple_rates(beliefs: Beliefs, sample: EdgeSample) -> Rates:
+    # One imagined edge from each community to anywhere keeps every rate finite.
+    volumes = np.ones(beliefs.K)
+    inside = tally(sample.sources, sample.targets, sample.weights, beliefs.codes, volumes)
+    total = volumes.sum()
+    shares = volumes / total
+    mixing = float((1 - (inside + 1) / total) / (1 - shares @ shares))
+    return Rates(shares, mixing, np.maximum(mixing + (1 - mixing) / shares, 1 / total))
+
+
+def full_rates(beliefs: Beliefs, sample: EdgeSample) -> Rates:
+    K, known = beliefs.K, _known_edges(beliefs, sample)
+    rows, columns, shares = known.cells(beliefs.labels, K)
+    matrix = np.full((K, K), 1 / (K * len(known.weights)))
+    matrix[rows, columns] += shares
+    matrix = (matrix + matrix.T) / (2 * matrix.sum())
+    shares = matrix.sum(axis=1)
+    pairs = matrix / np.outer(shares, shares)
+    mixing = float((1 - np.trace(matrix)) / (1 - shares @ shares))
+    return Rates(shares, mixing, np.diag(pairs), pairs)
+
+
+def needs_full_rates(beliefs: Beliefs, sample: EdgeSample) -> bool:
+    K, known, rates = beliefs.K, _known_edges(beliefs, sample), simple_rates(beliefs, sample)
+    rows, columns, shares = known.cells(beliefs.labels, K)
+    simple = shares @ np.log(np.where(rows == columns, rates.inside[rows], rates.mixing))
+    edges = len(known.weights) / 2
+    price = (K * (K - 1) / 2 - 1) * math.log(edges + 1) / 2 / edges  # Schwarz's criterion
+    return known.information(beliefs.labels, K) - price > FULL_GAIN * max(simple, 0)
+
+
+def dispersion(graph: Adjacency, beliefs: Beliefs, sample: EdgeSample) -> float:
+    """The entries' variance over their mean, in mean weights: what counts as one Poisson edge.
+
+    Uneven weights raise it. In a dense graph, whose edges are less of a surprise, it is below 1.
+    """
+    rates = simple_rates(beliefs, sample)
+    some = sample.take(slice(None, None, len(sample.weights) // 10_000 + 1))
+    first, second = (Beliefs(beliefs.codes[end], beliefs.K).labels for end in some.ends)
+    means = np.where(first == second, rates.inside[first], rates.mixing)
+    means *= graph.degrees[some.sources] / graph.degrees.sum()
+    means *= graph.degrees[some.targets] / sample.mean_weight
+    return max(float(np.average(np.maximum(some.weights - means, 0), weights=some.weights)), 0.01)
+
+
+def _known_edges(beliefs: Beliefs, sample: EdgeSample) -> EdgeSample:
+    known = beliefs.known(sample.sources) & beliefs.known(sample.targets)
+    return sample.take(np.flatnonzero(known)) if known.any() and not known.all() else sample
