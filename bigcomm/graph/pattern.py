@@ -24,6 +24,10 @@ class _Bare:
     store: Store
 
     @property
+    def engine(self) -> str:
+        return self.store.engine
+
+    @property
     def bounds(self) -> list[slice]:
         return self.store.bounds
 

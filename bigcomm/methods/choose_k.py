@@ -1,6 +1,5 @@
 """The number of communities in one connected graph, from its spectrum."""
 
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -87,8 +86,9 @@ def _auto(graph: Adjacency, max_k: int, run: Run) -> KEstimate:
     found = ((community_pairs(noise, limit, run, resolution), noise) for noise in noises)
     pairs, noise = max(found, key=lambda both: len(both[0].values))
     count = len(pairs.values)
-    # A community of a bipartite graph spans both sides. If there is but one, the sides are two.
-    K = min(math.ceil(count / copies) if count > 2 else count, max_k)
+    if copies == 2 and count > 2:  # a community spans both sides; with only one, the sides are two
+        count = max(int((pairs.values > 0).sum()), 2)
+    K = min(count, max_k)
     return KEstimate(K, "auto", pairs.values, max_k == K, noise.edge, pairs=pairs)
 
 

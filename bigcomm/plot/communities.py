@@ -96,7 +96,9 @@ def drawing(result: Any, graph: Any, *, title: str = "", ax: Axes | None = None)
     faint = float(np.clip(12 / np.sqrt(len(segments) + 1), 0.04, 0.6))
     lines = LineCollection(list(segments), colors="0.3", linewidths=0.5, alpha=faint, zorder=1)
     ax.add_collection(lines)
-    ax.scatter(*points.T, s=np.clip(8000 / n, 4, 120), c=paint, linewidths=0, zorder=2)
+    ax.scatter(
+        points[:, 0], points[:, 1], s=np.clip(8000 / n, 4, 120), c=paint, linewidths=0, zorder=2
+    )
     if n <= MAX_NAMED:
         for name, (x, y) in zip(loaded.nodes.tolist(), points, strict=True):
             ax.text(x, y, str(name), ha="center", va="center", fontsize="x-small", **LITERAL)

@@ -97,7 +97,9 @@ def draw_embedding(vectors: Floats, labels: Ints, pure: Any, cone: bool, ax: Axe
     reach = max(float(np.quantile(np.hypot(*points.T), 0.99)), 1)
     ax = prepare(ax, f"Embedding and its {'cone' if cone else 'simplex'}")
     size = np.clip(6000 / len(shown), 1, 25)
-    ax.scatter(*points.T, s=size, c=colours(labels[shown]), linewidths=0, rasterized=True)
+    ax.scatter(
+        points[:, 0], points[:, 1], s=size, c=colours(labels[shown]), linewidths=0, rasterized=True
+    )
     _outline(ax, polygon * (reach if cone else 1), cone)
     if len(numbers) <= MAX_CAPTIONS:
         for number, (x, y) in zip(numbers, 1.1 * reach * polygon, strict=True):

@@ -25,13 +25,26 @@ from bigcomm.graph.pattern import pattern
 # The last noise eigenvalue strays from the edge by n^(-2/3) times half a Tracy-Widom variable,
 # which passes twice this figure once in 200 times.
 STRAY = 1.2
+LEAFY = 6  # the mean degree up to which most neighbours of a hub are leaves, or nearly
+
+
+@dataclass(frozen=True, eq=False)
+class Laplacian(Operator):
+    """An operator plus `shift` times the identity."""
+
+    shift: float = 0.0
+
+    def apply(
+        self, x: Floats, out: Floats, run: Run, a: float = 1.0, b: float = 0.0, c: float = 0.0
+    ) -> Floats:
+        return super().apply(x, out, run, a, b + a * self.shift, c)
 
 
 @dataclass(frozen=True)
 class Noise:
     """A Laplacian and its noise edge; that of its singular values, for a directed graph."""
 
-    sides: list[Operator]  # of the graph and, if it is directed, of its transpose
+    sides: list[Laplacian]  # of the graph and, if it is directed, of its transpose
     bulk: float  # where its noise eigenvalues end in a large graph
     edge: float  # an eigenvalue of greater magnitude stands out
 
@@ -97,7 +110,7 @@ def published_noise(graph: Adjacency, weights: Weights) -> Noise:
     squares, own = weights.squares, weights.least
     x = math.sqrt(max(squares @ squares / squares.sum() - own, own))
     # The slack keeps out an eigenvalue that lies on the edge, as a cycle's does.
-    return Noise([_operator(graph, weights, squares + (x * x - own))], 1 / x, (1 + 1e-4) / x)
+    return Noise([_laplacian(graph, weights, squares + (x * x - own), 0.0)], 1 / x, (1 + 1e-4) / x)
 
 
 def calibrated_noise(graph: Adjacency, weights: Weights, run: Run) -> Noise:
@@ -112,24 +125,32 @@ def calibrated_noise(graph: Adjacency, weights: Weights, run: Run) -> Noise:
     typical = geometric_mean(map(_typical, variances, rows))
     own = weights.least * varying
     x = math.sqrt(max(typical - own, own))
-    for diagonal in variances:
-        # A graph has no loops, which moves all the noise down by the mean entry.
-        diagonal += x * x - own + x * mean
-    operators = [_operator(*side, mass) for side, mass in zip(sides, variances, strict=True)]
+    # Without loops all the noise lies lower, by the mean entry. Eigenvalues can be moved back,
+    # but singular values need that much more room.
+    loops, room = (0.0, x * mean) if graph.reverse else (mean, 0.0)
+    operators = [
+        _laplacian(*side, diagonal + (x * x - own + room), loops)
+        for side, diagonal in zip(sides, variances, strict=True)
+    ]
     return Noise(operators, 1 / x, (1 + STRAY * min(rows) ** (-2 / 3)) / x)
 
 
 def _variances(graph: Adjacency, weights: Weights, varying: float) -> Floats:
     """Each row's sum of squares, less that of its means d_i d_j / sum(d).
 
-    `varying` is the share left if all means were equal. A hub's means cannot all be reached, so
-    a row keeps most of that share.
+    `varying` is the share left if all means were equal. A hub keeps most of that share, and all
+    of it among leaves, or it would stand out as a community of its own.
     """
-    means, columns = graph.degrees * weights.unit, graph.transpose.degrees * weights.unit
-    means *= means
-    means *= -(columns @ columns) / graph.entries**2
-    means += weights.squares
-    return np.maximum(means, weights.squares * (0.75 * varying), out=means)
+    even = weights.squares * varying
+    dense = 1 - LEAFY * np.count_nonzero(graph.counts) / graph.entries
+    if dense <= 0:
+        return even
+    own, columns = graph.degrees * weights.unit, graph.transpose.degrees * weights.unit
+    own *= own
+    own *= -(columns @ columns) / graph.entries**2
+    own += weights.squares
+    np.maximum(own, 0.75 * even, out=own)
+    return dense * own + (1 - dense) * even
 
 
 def _typical(variances: Floats, rows: int) -> float:
@@ -141,7 +162,7 @@ def _typical(variances: Floats, rows: int) -> float:
     return math.sqrt(np.minimum(variances, math.sqrt(variances.sum())) @ variances / rows)
 
 
-def _operator(graph: Adjacency, weights: Weights, diagonal: Floats) -> Operator:
+def _laplacian(graph: Adjacency, weights: Weights, diagonal: Floats, loops: float) -> Laplacian:
     mean = float(diagonal.mean())
     mass = np.maximum(diagonal / mean, 1e-24, dtype=np.float32)
-    return Operator(graph, mass, weights.unit / mean)
+    return Laplacian(graph, mass, weights.unit / mean, shift=loops / mean)

@@ -55,6 +55,7 @@ def _ritz_values(noise: Noise, labels: Ints, counts: Floats) -> Floats:
         for side in noise.sides
     ]
     scaled = scales[0][1:, None] * counts * scales[-1][1:]
+    scaled[np.diag_indices(len(counts))] += noise.sides[0].shift
     return np.linalg.svd(scaled, compute_uv=False, hermitian=len(scales) == 1)
 
 
