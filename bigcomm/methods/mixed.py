@@ -15,11 +15,12 @@ from bigcomm.steps.cone import cone_corners
 from bigcomm.steps.kmeans import kmeans
 from bigcomm.steps.kmedians import kmedians
 from bigcomm.steps.memberships import Mixture, diagonal_roots, mixture
-from bigcomm.steps.neighbours import count_neighbours, group_corners
-from bigcomm.steps.purity import denoise
+from bigcomm.steps.neighbours import count_neighbours, shares
+from bigcomm.steps.purity import corner_weights
 from bigcomm.steps.rows import ratios, unit_rows
 from bigcomm.steps.scatter import row_variances
 from bigcomm.steps.simplex import nearest_rows, outliers, successive_projection
+from bigcomm.steps.spanning import spanning_partition
 from bigcomm.steps.subsample import sample_rows
 
 CENTRES = 3  # Mixed-SCORE's k-means centres for each community
@@ -87,15 +88,13 @@ def mixed(graph: Adjacency, K: int, run: Run) -> Fit:
     docs/mixed.md explains the steps.
     """
     start = auto(graph, K, run)
-    neighbours = count_neighbours(graph, start.labels, K, run)
-    shares = neighbours.sampled_shares()
-    if neighbours.variances.any():
-        vertices = denoise(neighbours, neighbours.scatter.first_fit(group_corners(neighbours)), run)
-    else:
-        vertices = shares[successive_projection(shares.astype(np.float32), K, run)]
-    corners, P = _unit_diagonal(vertices, neighbours.form, run)
-    found = mixture(neighbours.counts, corners, run)
-    pure = neighbours.sample[nearest_rows(shares, vertices)]
+    labels, body = spanning_partition(graph, start.labels, start.pairs, run)
+    neighbours = count_neighbours(graph, labels, body, K, run)
+    weights, vertices = corner_weights(neighbours, run)
+    rates = neighbours.rates(weights, vertices, run) * graph.degrees.mean()
+    corners, P = _unit_diagonal(np.eye(K), rates, run)
+    found = mixture(weights, corners, run)
+    pure = neighbours.sample[nearest_rows(shares(neighbours.scatter.rows), vertices)]
     return _fit(found, start.pairs, pure, P, found.totals)
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints
+from bigcomm.arrays import Floats, Ints, Mask
 from bigcomm.eigen.operators import adjacency, block_width, tall_block
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
@@ -20,81 +20,100 @@ from bigcomm.steps.subsample import sample_rows
 
 # After an odd number of rounds, a node's own hard label would come back from its neighbours.
 ROUNDS = 2
+RIDGE = 0.3  # over the edges of a mean node: about the variance of one of its shares
 SPARSE = 0.01  # a matrix with a smaller share of entries is all but wholly noise
 
 
 @dataclass(frozen=True)
 class Neighbours:
+    guess: Floats  # Z, with columns of zeros after the K-th
     counts: Floats  # A Z over the mean degree
-    form: Floats  # the rate between two nodes is counts[i] form counts[j]'
     variances: Floats  # as in `Scatter`, for every row
-    sample: Ints
+    body: Mask  # the nodes that count towards what is fitted
+    means: Floats  # each community's mean shares
+    sample: Ints  # of the body
     scatter: Scatter  # of the sample
-    guess: Floats  # Z, of the sample
 
-    def sampled_shares(self) -> Floats:
-        return _shares(self.scatter.rows)
+    def corners(self) -> Iterator[Floats]:
+        """The shares of ever smaller, ever purer parts of each community."""
+        rows, corners = self.scatter.rows, self.means
+        groups = self.guess[self.sample].argmax(axis=1)
+        members = [np.flatnonzero(groups == k) for k in range(len(corners))]
+        for slab in SLABS[2:]:  # from the outer half, as the refinement draws corners inwards
+            places = shares(rows) @ ridge_inverse(corners, 1e-3)
+            purest = [
+                some[np.argsort(-places[some, k])[: int(slab * len(some)) + 1]]
+                for k, some in enumerate(members)
+            ]
+            corners = shares(np.array([rows[some].sum(axis=0) for some in purest]) + 1e-9 * corners)
+            yield corners
+
+    def rates(self, weights: Floats, corners: Floats, run: Run) -> Floats:
+        """The B for which weights B weights' fits A over its mean degree, where the counts are
+        `weights @ corners`."""
+        return corners @ np.linalg.pinv(
+            _gram(weights, self.guess, run, self.body)[:, : len(corners)]
+        )
 
 
-def _shares(rows: Floats) -> Floats:
-    return rows / (rows.sum(axis=1, keepdims=True) + 1e-300)
+def shares(rows: Floats) -> Floats:
+    return rows / (rows.sum(axis=1, keepdims=True, dtype=float) + 1e-300)
 
 
-def count_neighbours(graph: Adjacency, labels: Ints, K: int, run: Run) -> Neighbours:
+def ridge_inverse(corners: Floats, ridge: float) -> Floats:
+    """From rows to their coordinates, without those directions in which the corners hardly differ."""
+    return np.linalg.solve(corners @ corners.T + ridge * np.eye(len(corners)), corners).T
+
+
+def count_neighbours(graph: Adjacency, labels: Ints, body: Mask, K: int, run: Run) -> Neighbours:
     """Soften a partition by a few rounds of reading each node's memberships off its neighbours."""
     operator, n = adjacency(graph), graph.n
     guess, counts = (tall_block(n, block_width(K)) for _ in range(2))
     guess[np.arange(n), labels] = 1
 
+    def count() -> Floats:
+        operator.apply(guess, counts, run)
+        return shares(_gram(guess, counts, run, body))
+
     def soften(rows: slice) -> None:
-        block = np.matmul(counts[rows], inverse, out=guess[rows])
+        block = guess[rows]
+        held = block @ keep  # what the neighbours cannot tell stays as it was
+        held *= (graph.degrees[rows] * operator.unit).astype(np.float32)[:, None]
+        np.add(counts[rows] @ read, held, out=block)
         clip_to_simplex(block, np.empty(len(block), np.int32), np.empty(len(block)))
 
     with run.stage("neighbours"):
+        means = count()
         for _ in range(ROUNDS):
-            operator.apply(guess, counts, run)
-            inverse = np.linalg.pinv(_shares(_gram(guess, counts, run)), 1e-6).astype(np.float32)
+            inverse = ridge_inverse(means, RIDGE * n / graph.entries)
+            read, keep = np.array([inverse, np.eye(len(means)) - means @ inverse], np.float32)
             run.threads.rows(soften, n)
-        operator.apply(guess, counts, run)
-        form = operator.scale * np.linalg.pinv(_gram(guess, counts, run)[:K, :K])
-        sample = sample_rows(n, K, run)
-        ends, values = guess[sample, :K].astype(float), np.zeros(1)
-        if graph.entries > SPARSE * n * n:
-            values = _singular_values(counts, guess, graph, run)
-        del guess
+            means = count()
+        dense = graph.entries > SPARSE * n * n
+        values = _singular_values(counts, graph, run) if dense else np.zeros(1)
         variances = row_variances(graph, values, run)
         counts = np.ascontiguousarray(counts[:, :K])
-    scatter = Scatter.of(counts[sample], variances[sample], ends, graph.degrees[sample])
-    return Neighbours(counts, form, variances, sample, scatter, ends)
-
-
-def _gram(left: Floats, right: Floats, run: Run) -> Floats:
-    return np.add.reduce(run.threads.rows(lambda r: left[r].T @ right[r], len(left)), dtype=float)
-
-
-def _singular_values(basis: Floats, work: Floats, graph: Adjacency, run: Run) -> Floats:
-    """Those of A on the span of the columns."""
-    operator = adjacency(graph)
-    operator.apply(basis, work, run)
-    strengths, directions = np.linalg.eigh(_gram(basis, basis, run))
-    kept = strengths > 1e-10 * strengths[-1]
-    turn = directions[:, kept] / np.sqrt(strengths[kept])
-    return operator.scale * np.sqrt(
-        np.abs(np.linalg.eigvalsh(turn.T @ _gram(work, work, run) @ turn))
+    sample = np.flatnonzero(body)
+    sample = sample[sample_rows(len(sample), K, run)]
+    scatter = Scatter.of(
+        counts[sample], variances[sample], guess[sample, :K], graph.degrees[sample]
     )
+    return Neighbours(guess, counts, variances, body, means[:K, :K], sample, scatter)
 
 
-def group_corners(neighbours: Neighbours) -> Iterator[Floats]:
-    """The shares of ever smaller, ever purer parts of each community."""
-    rows, shares = neighbours.scatter.rows, neighbours.sampled_shares()
-    corners = _shares(neighbours.guess.T @ rows)
-    for slab in SLABS:
-        places = shares @ np.linalg.pinv(corners)
-        sizes = np.bincount(places.argmax(axis=1), minlength=len(corners))
-        counts = np.maximum(slab * sizes, 1).astype(int)
-        purest = (
-            np.argpartition(-x, count - 1)[:count]
-            for x, count in zip(places.T, counts, strict=True)
-        )
-        corners = _shares(np.array([rows[some].sum(axis=0) for some in purest]))
-        yield corners
+def _gram(left: Floats, right: Floats, run: Run, mask: Mask | None = None) -> Floats:
+    def product(rows: slice) -> Floats:
+        whole = mask is None or mask[rows].all()
+        return (left[rows] if whole else left[rows] * mask[rows, None]).T @ right[rows]
+
+    return np.add.reduce(run.threads.rows(product, len(left)), dtype=float)
+
+
+def _singular_values(columns: Floats, graph: Adjacency, run: Run) -> Floats:
+    """Those of A on the span of the columns. A dense graph has few rows, so they are taken whole."""
+    wide = columns.astype(float)
+    strengths, directions = np.linalg.eigh(wide.T @ wide)
+    kept = strengths > 1e-12 * strengths[-1]
+    basis = wide @ (directions[:, kept] / np.sqrt(strengths[kept]))
+    product = adjacency(graph).multiply(basis, run).astype(float)
+    return np.sqrt(np.abs(np.linalg.eigvalsh(product.T @ product)))

@@ -14,7 +14,8 @@ from bigcomm.arrays import Floats, Ints
 from bigcomm.engine.run import Run
 from bigcomm.kernels.memberships import blend, kind_chances
 from bigcomm.steps.memberships import invert_corners
-from bigcomm.steps.neighbours import Neighbours
+from bigcomm.steps.neighbours import RIDGE, Neighbours, ridge_inverse, shares
+from bigcomm.steps.simplex import successive_projection
 
 ITERATIONS = 15
 
@@ -33,8 +34,17 @@ class Kinds(NamedTuple):
         return scores
 
 
-def denoise(neighbours: Neighbours, corners: Floats, run: Run) -> Floats:
-    """Put the posterior means in place of all nodes' counts; return the refitted corners."""
+def corner_weights(neighbours: Neighbours, run: Run) -> tuple[Floats, Floats]:
+    """Each node's degree split among the corners, and the corners. It uses up the counts."""
+    scatter = neighbours.scatter
+    if neighbours.variances.any():
+        return _posterior_weights(neighbours, scatter.first_fit(neighbours.corners()), run)
+    points = shares(scatter.rows)
+    corners = points[successive_projection(points.astype(np.float32), points.shape[1], run)]
+    return neighbours.counts @ invert_corners(corners).astype(np.float32), corners
+
+
+def _posterior_weights(neighbours: Neighbours, corners: Floats, run: Run) -> tuple[Floats, Floats]:
     rows, spread = neighbours.counts, _spread_of_an_edge(neighbours)
 
     def edge_counts(some: slice | Ints) -> tuple[Floats, Floats]:
@@ -48,13 +58,14 @@ def denoise(neighbours: Neighbours, corners: Floats, run: Run) -> Floats:
         counts, totals = edge_counts(block)
         places = (counts + kinds.alpha) @ inverse
         blend(places, kinds.chances(counts), totals)
-        rows[block] = places @ kinds.corners
+        rows[block] = places
 
     with run.stage("memberships"):
-        kinds = _fit_kinds(edge_counts(neighbours.sample)[0], corners)
-        inverse = invert_corners(kinds.corners)
+        sampled = edge_counts(neighbours.sample)[0]
+        kinds = _fit_kinds(sampled, corners)
+        inverse = ridge_inverse(kinds.corners, RIDGE * len(sampled) / sampled.sum())
         run.threads.rows(replace, len(rows))
-    return kinds.corners
+    return rows, kinds.corners
 
 
 def _spread_of_an_edge(neighbours: Neighbours) -> float:

@@ -15,6 +15,7 @@ from bigcomm.graph.adjacency import Adjacency
 from bigcomm.steps.noise_edge import Weights
 
 ROUNDING = 2e-5  # of the matrix's sum of squares: what float32 eigenvalues may leave over
+QUARTILE = 0.6745  # of the standard normal distribution
 SLABS = (1, 3 / 4, 1 / 2, 1 / 4, 1 / 8, 1 / 32)  # ever smaller shares of the outermost rows
 
 
@@ -42,15 +43,16 @@ class Scatter:
         return cls(rows.astype(float), variances, (ends.T * degrees) @ ends / degrees.sum())
 
     def misfit(self, corners: Floats) -> float:
-        """The mean square of the negative coordinates, in standard deviations.
+        """The median depth of the negative coordinates, over that which noise alone would give.
 
         It is 1 where the corners are the centres of the clouds, and more where they lie inside.
         """
         inverse = np.linalg.pinv(corners)
         spreads = ((self.spread @ inverse) * inverse).sum(axis=0)
-        outside = np.minimum(self.rows @ inverse, 0)
-        squares = (1 / (self.variances + 1e-100)) @ outside**2 @ (1 / (spreads + 1e-100))
-        return squares / max(np.count_nonzero(outside), 1)
+        places = self.rows @ inverse
+        depths = (places**2 / (np.outer(self.variances, spreads) + 1e-200))[places < 0]
+        middle = len(depths) // 2
+        return np.sqrt(np.partition(depths, middle)[middle]) / QUARTILE if len(depths) else 0.0
 
     def first_fit(self, candidates: Iterable[Floats]) -> Floats:
         """The first corners, from the innermost, whose misfit is only noise; else the closest."""
