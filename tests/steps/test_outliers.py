@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+from bigcomm.errors import ResourceError
+from bigcomm.steps.noise_edge import Weights, calibrated_noise, published_noise
+from bigcomm.steps.outliers import outliers
+from tests.graphs import adjacency_of, block_graph
+
+
+def noise_of(matrix, run, directed=False):
+    graph = adjacency_of(matrix, run, directed=directed)
+    return calibrated_noise(graph, Weights.measure(graph, run), run)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize(
+    ("K", "inside", "outside"), [(3, 0.2, 0.05), (3, 0.02, 0.2), (18, 0.7, 0.02)]
+)
+def test_the_search_agrees_with_a_dense_solver(run, K, inside, outside, directed):
+    matrix, _ = block_graph([540 // K] * K, inside, outside, directed=directed)
+    noise = noise_of(matrix, run, directed)
+    rows, columns = (np.sqrt(side.unit / side.mass) for side in (noise.sides[0], noise.sides[-1]))
+    full = rows[:, None] * matrix.toarray() * columns + noise.sides[0].shift * np.eye(540)
+    sizes = np.linalg.svd(full, compute_uv=False)
+    assert noise.count(sizes) == K
+    assert np.abs(outliers(noise, 100, run).values) == pytest.approx(sizes[:K], rel=0.03)
+    assert len(outliers(noise, 2, run).values) == 2
+
+
+def test_the_published_edge_counts_the_negative_eigenvalues_of_the_bethe_hessian(run):
+    matrix, _ = block_graph([100] * 4, 0.12, 0.01)
+    A = matrix.toarray()
+    d = A.sum(axis=1)
+    r = np.sqrt(d @ d / d.sum() - 1)
+    hessians = (np.diag(r * r - 1 + d) - sign * r * A for sign in (1, -1))
+    negative = sum((np.linalg.eigvalsh(hessian) < 0).sum() for hessian in hessians)
+    graph = adjacency_of(matrix, run)
+    noise = published_noise(graph, Weights.measure(graph, run))
+    assert noise.bulk == pytest.approx(1 / r)
+    assert len(outliers(noise, 20, run).values) == negative == 4
+
+
+def test_a_wider_block_is_refused_where_memory_is_short(run):
+    noise = noise_of(block_graph([30] * 18, 0.7, 0.02)[0], run)
+    run.resident = run.room = 0
+    with pytest.raises(ResourceError, match="give K"):
+        outliers(noise, 100, run)
