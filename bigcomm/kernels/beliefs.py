@@ -90,7 +90,7 @@ def sweep(
         # All rows move at once, which makes neighbours swap labels for ever unless damped.
         if level > 0:
             strength = (strength + level * (best == label)) / 2
-        updated[row] = best * LEVELS + int(strength + 0.5)
+        updated[row] = best * LEVELS + int(strength + 0.49)
         changed += best != label
     return changed
 

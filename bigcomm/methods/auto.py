@@ -17,7 +17,6 @@ from bigcomm.steps.consensus import consensus
 from bigcomm.steps.edge_sample import EdgeSample, sample_edges
 from bigcomm.steps.louvain import louvain
 from bigcomm.steps.pockets import find_pockets
-from bigcomm.steps.rates import simple_rates
 from bigcomm.steps.refine import refine
 from bigcomm.steps.spectrum import Spectrum, look_at_spectrum
 
@@ -46,8 +45,7 @@ def auto(graph: Adjacency, K: int, run: Run) -> Fit:
     """
     survey, sample = _survey(graph, K, run, peel=True), sample_edges(graph, run)
     beliefs = _solve(survey, sample, run)
-    confidence = beliefs.confidence(simple_rates(beliefs, sample).shares)
-    return Fit(beliefs.labels, survey.spectrum.pairs.leading(K), confidence=confidence)
+    return Fit(beliefs.labels, survey.spectrum.pairs.leading(K), confidence=beliefs.confidence())
 
 
 def _survey(graph: Adjacency, K: int, run: Run, *, peel: bool) -> Survey:

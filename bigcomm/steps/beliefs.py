@@ -26,7 +26,10 @@ class Beliefs:
 
     @property
     def labels(self) -> Ints:
-        return (self.codes >> LEVEL_BITS).astype(np.int32)
+        return self.labels_of(slice(None))
+
+    def labels_of(self, nodes: Ints | slice) -> Ints:
+        return (self.codes[nodes] >> LEVEL_BITS).astype(np.int32)
 
     @property
     def step(self) -> float:
@@ -35,6 +38,13 @@ class Beliefs:
 
     def known(self, nodes: Ints | slice) -> Mask:
         return self.codes[nodes] & (LEVELS - 1) > 0
+
+    def sizes(self) -> Floats:
+        """The prior: each community's share of the nodes of which anything is known."""
+        some = self.codes[:: len(self.codes) // 50_000 + 1]
+        counts = np.bincount(some, minlength=self.K * LEVELS).reshape(self.K, LEVELS)
+        sizes = counts[:, 1:].sum(axis=1) + 1
+        return sizes / sizes.sum()
 
     def extended(self, mask: Mask) -> "Beliefs":
         """These beliefs on the nodes of `mask`, and none on the others."""
@@ -47,7 +57,8 @@ class Beliefs:
         surplus = np.outer(shares, np.expm1(np.arange(LEVELS) * self.step))
         return surplus / (1 + surplus)
 
-    def confidence(self, shares: Floats) -> Floats:
-        """The probability of each node's label, given the communities' shares of the volume."""
-        table = shares[:, None] + (1 - shares[:, None]) * self.purities(shares)
+    def confidence(self) -> Floats:
+        """The probability of each node's label."""
+        sizes = self.sizes()
+        table = sizes[:, None] + (1 - sizes[:, None]) * self.purities(sizes)
         return table.astype(np.float32).ravel()[self.codes]

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bigcomm.arrays import Floats
+from bigcomm.arrays import Floats, Ints
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.kernels.beliefs import tally
 from bigcomm.steps.beliefs import Beliefs
@@ -26,6 +26,11 @@ class Rates:
     inside: Floats
     pairs: Floats | None = None  # K x K, in the full model
 
+    def between(self, first: Ints, second: Ints) -> Floats:
+        if self.pairs is not None:
+            return self.pairs[first, second]
+        return np.where(first == second, self.inside[first], self.mixing)
+
 
 def simple_rates(beliefs: Beliefs, sample: EdgeSample) -> Rates:
     # One imagined edge from each community to anywhere keeps every rate finite.
@@ -38,7 +43,7 @@ def simple_rates(beliefs: Beliefs, sample: EdgeSample) -> Rates:
 
 
 def full_rates(beliefs: Beliefs, sample: EdgeSample) -> Rates:
-    K, known = beliefs.K, _known_edges(beliefs, sample)
+    K, known = beliefs.K, known_edges(beliefs, sample)
     rows, columns, shares = known.cells(beliefs.labels, K)
     matrix = np.full((K, K), 1 / (K * len(known.weights)))
     matrix[rows, columns] += shares
@@ -50,9 +55,9 @@ def full_rates(beliefs: Beliefs, sample: EdgeSample) -> Rates:
 
 
 def needs_full_rates(beliefs: Beliefs, sample: EdgeSample) -> bool:
-    K, known, rates = beliefs.K, _known_edges(beliefs, sample), simple_rates(beliefs, sample)
+    K, known, rates = beliefs.K, known_edges(beliefs, sample), simple_rates(beliefs, sample)
     rows, columns, shares = known.cells(beliefs.labels, K)
-    simple = shares @ np.log(np.where(rows == columns, rates.inside[rows], rates.mixing))
+    simple = shares @ np.log(rates.between(rows, columns))
     edges = len(known.weights) / 2
     price = (K * (K - 1) / 2 - 1) * math.log(edges + 1) / 2 / edges  # Schwarz's criterion
     return known.information(beliefs.labels, K) - price > FULL_GAIN * max(simple, 0)
@@ -65,13 +70,13 @@ def dispersion(graph: Adjacency, beliefs: Beliefs, sample: EdgeSample) -> float:
     """
     rates = simple_rates(beliefs, sample)
     some = sample.take(slice(None, None, len(sample.weights) // 10_000 + 1))
-    first, second = (Beliefs(beliefs.codes[end], beliefs.K).labels for end in some.ends)
-    means = np.where(first == second, rates.inside[first], rates.mixing)
+    means = rates.between(*(beliefs.labels_of(end) for end in some.ends))
     means *= graph.degrees[some.sources] / graph.degrees.sum()
     means *= graph.degrees[some.targets] / sample.mean_weight
     return max(float(np.average(np.maximum(some.weights - means, 0), weights=some.weights)), 0.01)
 
 
-def _known_edges(beliefs: Beliefs, sample: EdgeSample) -> EdgeSample:
+def known_edges(beliefs: Beliefs, sample: EdgeSample) -> EdgeSample:
+    """The edges with both ends above level 0, if there are any."""
     known = beliefs.known(sample.sources) & beliefs.known(sample.targets)
     return sample.take(np.flatnonzero(known)) if known.any() and not known.all() else sample

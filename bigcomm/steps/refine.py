@@ -17,9 +17,18 @@ from bigcomm.graph.adjacency import Adjacency
 from bigcomm.kernels.beliefs import LEVELS, sweep
 from bigcomm.steps.beliefs import Beliefs
 from bigcomm.steps.edge_sample import EdgeSample
-from bigcomm.steps.rates import Rates, dispersion, full_rates, needs_full_rates, simple_rates
+from bigcomm.steps.rates import (
+    Rates,
+    dispersion,
+    full_rates,
+    known_edges,
+    needs_full_rates,
+    simple_rates,
+)
 
 SWEEPS = 12
+HUB = 20  # times the mean number of neighbours
+MISFIT = 10.0  # a log-likelihood ratio that chance does not reach
 SETTLED = 0.002  # the share of nodes that may still change label when hurried sweeps end
 SURE = 3 * LEVELS // 4  # the level from which hurried sweeps pass a node by
 
@@ -39,10 +48,15 @@ def refine(
     """
     with run.stage("refinement"):
         fit_rates = full_rates if not simple and needs_full_rates(start, sample) else simple_rates
-        beliefs, unit = start, dispersion(graph, start, sample)
+        beliefs, unit = Beliefs(start.codes.copy(), start.K), dispersion(graph, start, sample)
+        of_hubs = graph.counts[sample.sources] > HUB * graph.entries / graph.n
+        hub_edges = sample.take(np.flatnonzero(of_hubs))
         scales = (start.step, unit * sample.mean_weight, SURE if hurry else LEVELS)
         for done in range(SWEEPS):
-            settings = (*_tables(beliefs, fit_rates(beliefs, sample), unit), *scales)
+            rates = fit_rates(beliefs, sample)
+            if _mute_misfits(beliefs, rates, hub_edges):
+                rates = fit_rates(beliefs, sample)
+            settings = (*_tables(beliefs, rates, unit), *scales)
             updated = np.empty_like(beliefs.codes)
             changed = graph.map(run, _sweep, beliefs.codes, settings, rows=(updated,))
             beliefs = Beliefs(updated, start.K)
@@ -53,6 +67,19 @@ def refine(
 
 def _sweep(block: Block, codes: Ints, settings: Any, updated: Ints) -> int:
     return sweep(*block, codes, *settings, updated)
+
+
+def _mute_misfits(beliefs: Beliefs, rates: Rates, edges: EdgeSample) -> bool:
+    """Put hubs at level 0 whose `edges` fit no community at all better than they fit their own.
+
+    A hub linked to everyone would be sure of some label, and pull all doubtful nodes to it.
+    """
+    known = known_edges(beliefs, edges)
+    hubs, places = np.unique(known.sources, return_inverse=True)
+    fits = np.log(rates.between(*(beliefs.labels_of(end) for end in known.ends)))
+    misfits = hubs[np.bincount(places, fits * known.weights) < -MISFIT]
+    beliefs.codes[misfits] -= beliefs.codes[misfits] % LEVELS
+    return len(misfits) > 0
 
 
 def _tables(beliefs: Beliefs, rates: Rates, unit: float) -> tuple[Floats, Floats, Floats]:
@@ -68,9 +95,8 @@ def _tables(beliefs: Beliefs, rates: Rates, unit: float) -> tuple[Floats, Floats
         # The coupling is that of a sure neighbour, and a message is the part of it that is due.
         coupling, sure = np.log(rates.pairs), np.log(rates.inside / rates.mixing)[:, None]
         gains = np.divide(gains, sure, out=purity, where=np.abs(sure) > 1e-6)
-    some = beliefs.codes[:: len(beliefs.codes) // 50_000 + 1]
-    sizes = np.bincount(some, minlength=gains.size).reshape(gains.shape)[:, 1:].sum(axis=1)
-    priors = np.array([np.log1p(sizes), np.log(rates.shares / (1 - rates.shares))], np.float32)
+    sizes = beliefs.sizes()
+    priors = np.log([sizes, sizes / (1 - sizes)]).astype(np.float32)
     return gains.astype(np.float32).take(cavity), coupling.astype(np.float32), priors
 
 
