@@ -1,7 +1,8 @@
 """Other libraries, each in the fastest set-up that we found for it.
 
 All read the file with pyarrow, use dense integer ids as indices without mapping them, and get
-float32 where they take it.
+float32 where they take it. Leiden makes one iteration, which is as accurate as igraph's default
+of two on the planted graphs; `leiden,iterations=2` gives the default.
 """
 
 import io
@@ -117,12 +118,13 @@ def sknetwork_spectral(job: Job) -> Solve:
     return solving(job, nodes, lambda: kmeans(embedding.fit_transform(A), job.K).labels_)
 
 
-def leiden(job: Job, iterations: int = 2) -> Solve:
+def leiden(job: Job, iterations: int = 1) -> Solve:
     import igraph
 
     nodes, source, target, weights = read_simple_edges(job)
     with job.stage("build"):
-        graph = igraph.Graph(len(nodes), np.column_stack([source, target]))
+        graph = igraph.Graph(len(nodes))
+        graph.add_edges(np.column_stack([source, target]))  # faster than the constructor
     options = {"objective_function": "modularity", "weights": weights, "n_iterations": iterations}
     return solving(job, nodes, lambda: graph.community_leiden(**options).membership)
 

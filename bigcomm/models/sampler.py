@@ -1,6 +1,6 @@
 """Lay a model out for the sampling kernel, and cut its senders into independent tasks."""
 
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -29,15 +29,16 @@ class Sampler:
         degrees = theta * (rates.profiles @ rates.receivers.masses)[kinds]
         work = np.cumsum(np.minimum(degrees, len(theta)) + 1)
         cuts = np.searchsorted(work, np.arange(TASK_SIZE, work[-1], TASK_SIZE))
-        self.tasks = list(pairwise(sorted({0, *cuts.tolist(), len(theta)})))
+        self.tasks = list(starmap(slice, pairwise(sorted({0, *cuts.tolist(), len(theta)}))))
 
-    def draw(self, rows: tuple[int, int], rng: np.random.Generator) -> Ints:
+    def draw(self, rows: slice, rng: np.random.Generator) -> Ints:
         """The 2 x m ends of the edges of one task."""
-        sources, theta, kinds = (array[slice(*rows)] for array in self.senders)
+        ids, theta, kinds = self.senders
+        sources, theta, kinds = ids[rows], theta[rows], kinds[rows]
         peaks = theta * self.rates.peaks[kinds]
         bounds = np.clip(peaks, 1e-300, DENSE)
         senders = theta, kinds, peaks, -np.log1p(-bounds) / bounds
-        points, totals = self._propose(rng, rows[0], senders)
+        points, totals = self._propose(rng, rows.start, senders)
         _, _, members, line = self.lists
         candidates = np.empty(len(points), np.int64)
         locate(points, self.guide, line, members, candidates)

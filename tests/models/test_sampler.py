@@ -102,9 +102,9 @@ def test_the_edges_depend_on_the_seed_and_not_on_the_threads(monkeypatch):
 
 def test_a_full_buffer_does_not_change_the_draw(monkeypatch):
     drawer = sampler.Sampler(models.erdos_renyi(200, 0.6)._rates, directed=False)
-    roomy = drawer.draw((0, 200), np.random.default_rng(0))
+    roomy = drawer.draw(slice(0, 200), np.random.default_rng(0))
     monkeypatch.setattr(sampler, "TASK_SIZE", 1)
-    assert np.array_equal(drawer.draw((0, 200), np.random.default_rng(0)), roomy)
+    assert np.array_equal(drawer.draw(slice(0, 200), np.random.default_rng(0)), roomy)
 
 
 @pytest.mark.parametrize(
