@@ -10,53 +10,73 @@ from bigcomm.arrays import Floats, Ints
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.mixing import mixing_counts
-from bigcomm.steps.noise_edge import Noise, Weights, calibrated_noise, is_bipartite, views
+from bigcomm.steps.noise_edge import (
+    Noise,
+    Weights,
+    blocks_stand_out,
+    calibrated_noise,
+    is_bipartite,
+    views,
+)
 from bigcomm.steps.outliers import community_pairs
 from bigcomm.thresholds import separation
 
 Signal = dict[str, Any]
 
+MAX_CLASSES = 400  # each row block counts the weight between every two
+
 
 def assess_signal(graph: Adjacency, labels: Ints, counts: Floats, run: Run) -> Signal:
     """The `signal` of one connected component; `counts` is its `mixing_counts`."""
-    K = len(counts)
-    seen = views(graph, run)
-    detectable = K > 1 and _stands_out(seen, labels, counts, run)
+    K, seen = len(counts), views(graph, run)
     sizes = np.bincount(labels + 1, minlength=K + 1)[1:]
-    p_in, p_out = _rates(graph, seen[0][1], sizes, counts)
-    fitted = {"detectable": detectable, "nodes": graph.n, "K": K, "p_in": p_in, "p_out": p_out}
-    return fitted | asdict(separation(max(graph.n, 2), p_in, p_out, K))
+    plain = not graph.weighted and counts.sum() == graph.entries
+    detectable = K > 1 and (
+        (plain and blocks_stand_out(sizes, counts)) or _stands_out(seen, labels, counts, run)
+    )
+    return _record(detectable, graph.n, K, *_rates(graph, seen[0][1], sizes, counts))
+
+
+def _record(detectable: bool, nodes: int, K: int, p_in: float, p_out: float) -> Signal:
+    fitted = {"detectable": detectable, "nodes": nodes, "K": K, "p_in": p_in, "p_out": p_out}
+    return fitted | asdict(separation(max(nodes, 2), p_in, p_out, K))
 
 
 def _stands_out(
     seen: list[tuple[Adjacency, Weights]], labels: Ints, counts: Floats, run: Run
 ) -> bool:
     """Whether K eigenvalues pass the noise edge. Good labels prove it with no solver."""
-    K, graph, noises = len(counts), seen[0][0], []
-    for view, weights in seen:
-        noises.append(calibrated_noise(view, weights, run))
-        between = counts if view is graph else mixing_counts(view, labels, K, run)
-        if noises[-1].count(_ritz_values(noises[-1], labels, between)) == K:
+    K, noises = len(counts), []
+    for view in reversed(seen):  # the bare edges mostly suffice
+        noises.append(calibrated_noise(*view, run))
+        if noises[-1].count(_ritz_values(noises[-1], labels, K, run)) == K:
             return True
     # A mirrored eigenvalue splits the two sides, which is no evidence for groups that span them.
     spanning = np.trace(counts) > counts.sum() / (2 * K)
-    needed = 2 * K - 1 if spanning and is_bipartite(graph, run) else K
+    needed = 2 * K - 1 if spanning and is_bipartite(seen[0][0], run) else K
     return any(
         len(community_pairs(noise, needed, run, start=indicators(labels, K, noise)).values)
         == needed
-        for noise in reversed(noises)
+        for noise in noises
     )
 
 
-def _ritz_values(noise: Noise, labels: Ints, counts: Floats) -> Floats:
-    """Lower bounds on the operator's K largest magnitudes, from the communities' indicators."""
-    scales = [
-        math.sqrt(side.unit) / np.sqrt(np.bincount(labels + 1, side.mass, len(counts) + 1) + 1e-24)
-        for side in noise.sides
-    ]
-    scaled = scales[0][1:, None] * counts * scales[-1][1:]
-    scaled[np.diag_indices(len(counts))] += noise.sides[0].shift
-    return np.linalg.svd(scaled, compute_uv=False, hermitian=len(scales) == 1)
+def _ritz_values(noise: Noise, labels: Ints, K: int, run: Run) -> Floats:
+    """Lower bounds on the K largest magnitudes, from one pass over the edges.
+
+    Each community gives a vector that rises with the degree in a few steps, as eigenvectors do.
+    """
+    levels, rows = min(max(MAX_CLASSES // K, 1), 4), noise.sides[0]
+    heights = rows.graph.degrees / rows.mass
+    level = np.minimum(heights * (levels / heights.max()), levels - 1).astype(np.int32)
+    classes = np.where(labels < 0, -1, labels * levels + level)
+    steps, vectors = np.arange(0.5, levels), []
+    for side in noise.sides:
+        masses = np.bincount(classes + 1, side.mass, K * levels + 1)[1:].reshape(K, levels)
+        vectors.append(np.outer(math.sqrt(side.unit) / np.sqrt(masses @ steps**2 + 1e-24), steps))
+    counts = mixing_counts(rows.graph, classes, K * levels, run).reshape(K, levels, K, levels)
+    projected = np.einsum("ka,kalb,lb->kl", vectors[0], counts, vectors[-1])
+    return np.linalg.svd(projected + rows.shift * np.eye(K), compute_uv=False)
 
 
 def indicators(labels: Ints, K: int, noise: Noise) -> Floats:
@@ -94,8 +114,7 @@ def combine_signals(signals: list[Signal]) -> Signal:
     nodes = sum(signal["nodes"] for signal in signals)
     pairs = [signal["nodes"] * (signal["nodes"] - 1) + 1e-9 for signal in signals]
     p_in = float(np.average([signal["p_in"] for signal in signals], weights=pairs))
-    fitted = {"detectable": True, "nodes": nodes, "K": len(signals), "p_in": p_in, "p_out": 0.0}
-    return fitted | asdict(separation(nodes, p_in, 0.0, len(signals)))
+    return _record(True, nodes, len(signals), p_in, 0.0)
 
 
 def trust_sentence(signal: Signal) -> str:
