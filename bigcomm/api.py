@@ -10,7 +10,7 @@ from bigcomm.errors import ParameterError, ResourceError
 from bigcomm.graph.build import build_graph
 from bigcomm.graph.graph import Graph
 from bigcomm.io.options import ReadOptions
-from bigcomm.io.sources import open_edges
+from bigcomm.io.sources import input_files, open_edges
 from bigcomm.methods.memory import memory_needed
 from bigcomm.methods.table import Method, find_method
 from bigcomm.report import Gates
@@ -77,6 +77,8 @@ def open_graph(
     else:
         reserve(0)
         run.shelf.budget //= 2  # the rest is for tables of ids, whose size is not known yet
+        if run.client is not None:  # workers have their own working folder
+            source = [os.path.abspath(path) for path in input_files(source)] or source
         graph = build_graph(open_edges(source, options), options.directed, nodes, run, reserve)
     for text in graph.report["warnings"]:
         run.warn(text)

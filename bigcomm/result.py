@@ -85,7 +85,7 @@ class Result:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
 
     def write(self, path: str | os.PathLike[str]) -> None:
-        """Write the table as Parquet, CSV or TSV, by the ending. A failure leaves `path` as it was."""
+        """Write Parquet, CSV or TSV, by the ending. A failure leaves `path` as it was."""
         metadata = {
             "bigcomm.format": str(FORMAT_VERSION),
             "bigcomm.report": json.dumps(self.report),

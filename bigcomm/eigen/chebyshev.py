@@ -42,7 +42,7 @@ def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
                 low, high, degree = 2 * low, 2 * high, 2
                 continue
             excess = residuals[wanted] / request.allowed(values[order])
-            if excess.max() <= 1:
+            if excess.max() <= 1 and space.defects[wanted].max() < 1e-3:
                 errors = residuals[wanted] / values[order[0]]
                 return Eigenpairs(values[wanted], space.take_vectors(wanted), errors, "chebyshev")
             low, high = _unwanted(pencil, request, values[order], residuals[order], low)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints
-from bigcomm.eigen.operators import Pencil, tall_block
+from bigcomm.eigen.operators import LANES, Pencil, tall_block
 from bigcomm.engine.run import Run
 from bigcomm.engine.threads import row_blocks
-from bigcomm.kernels.tall import fill_random, mix_columns, residual_rows, scale_rows
+from bigcomm.kernels.tall import fill_random, mix_columns, project, rotate, scale_rows
 
 LOST_RANK = 1e-6  # below this, an eigenvalue of a float32 Gram matrix is rounding error
 
@@ -16,6 +16,7 @@ class Subspace:
 
     def __init__(self, pencil: Pencil, width: int, start: Floats | None, run: Run) -> None:
         self.pencil, self.run, self.n, self.width = pencil, run, len(pencil.mass), width
+        self.defects = np.zeros(0)  # how far rounding left each Ritz vector from unit length
         self._rng = run.rng("subspace")
         self.x, self.z = tall_block(self.n, width), tall_block(self.n, width)
         self._randomize(self.x)
@@ -41,7 +42,7 @@ class Subspace:
         first, second = (np.full(self.width, factor, np.float32) for factor in (own, others))
         self.run.threads.rows(lambda r: mix_columns(out[r], first, other[r], second), self.n)
 
-    def rayleigh_ritz(self) -> tuple[Floats, Floats]:
+    def rayleigh_ritz(self, again: bool = True) -> tuple[Floats, Floats]:
         """Turn the columns into Ritz vectors; return the values and residuals of those that last.
 
         Columns lost to rounding come last, and are drawn afresh.
@@ -55,22 +56,25 @@ class Subspace:
         rank = len(values)
         rotation, padded = np.zeros_like(gram, np.float32), np.zeros(self.width, np.float32)
         rotation[:, :rank], padded[:rank] = basis @ turn * np.sqrt(self.n), values
-        squares = self.run.threads.rows(lambda rows: self._rotate(rows, rotation, padded), self.n)
+        sums = self.run.threads.rows(lambda rows: self._rotate(rows, rotation, padded), self.n)
+        lengths, squares = np.add.reduce(sums, dtype=float)[:, :rank] / self.n
+        self.defects = np.abs(lengths - 1)
+        if self.defects.max() > 0.2 and again:  # rounding error passed for a direction
+            self._refill(rank)
+            return self.rayleigh_ritz(again=False)
         if rank < self.width:
             self._refill(rank)
-        return values, np.sqrt(np.add.reduce(squares, dtype=float)[:rank] / self.n)
+        return values, np.sqrt(squares / np.maximum(lengths, 1e-12))
 
-    def _project(self, rows: slice) -> tuple[Floats, Floats]:
-        weighted = np.empty_like(self.x[rows])
-        scale_rows(self.x[rows], self.pencil.mass[rows], weighted)
-        return weighted.T @ self.x[rows], weighted.T @ self.z[rows]
+    def _project(self, rows: slice) -> Floats:
+        out = np.zeros((2, self.width, self.width), np.float32)
+        project(self.x[rows], self.z[rows], self.pencil.mass[rows], LANES[min(self.width, 16)], out)
+        return out
 
     def _rotate(self, rows: slice, rotation: Floats, values: Floats) -> Floats:
-        x, z = self.x[rows], self.z[rows]
-        x[:], z[:] = x @ rotation, z @ rotation
-        squares = np.zeros(self.width, np.float32)
-        residual_rows(x, z, values, self.pencil.mass[rows], squares)
-        return squares
+        work, lanes = np.zeros((4, self.width), np.float32), LANES[min(self.width, 32)]
+        rotate(self.x[rows], self.z[rows], self.pencil.mass[rows], rotation, -values, lanes, work)
+        return work[:2]
 
     def _refill(self, rank: int) -> None:
         self._randomize(self.z)

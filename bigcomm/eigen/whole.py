@@ -79,7 +79,7 @@ def lobpcg(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
     tolerance = request.tolerances.min() * pencil.bulk[1] ** (1 if request.positive else 2)
     # SciPy warns where it stops short; the residuals below decide.
     with warnings.catch_warnings(action="ignore"), limit_libraries(run.threads.count):
-        for _ in range(MAX_ITERATIONS // 50):
+        for _ in range(MAX_ITERATIONS // 50 + 1):
             block = linalg.lobpcg(product, block, tol=tolerance, maxiter=50)[1]
             # With its product the block spans the vectors of λ and -λ apart.
             basis = np.linalg.qr(np.hstack([block, multiply(pencil, block, run)]))[0]

@@ -109,6 +109,11 @@ def start_run(
     """Check the options that every call takes, and hold its threads and limits."""
     if str(solver).lower() not in SOLVERS:
         raise ParameterError(f"unknown solver {solver!r}; choose from {', '.join(SOLVERS)}")
+    if client is not None and solver.lower() in ("arpack", "lobpcg"):
+        raise ParameterError(
+            f"{solver} needs whole vectors in one process, and would cross the network for each of "
+            "them; on a cluster use the solver auto or chebyshev"
+        )
     if scratch is not None and not os.path.isdir(scratch):
         raise ParameterError(f"the scratch folder {scratch} does not exist")
     if client is not None and not hasattr(client, "scheduler_info"):

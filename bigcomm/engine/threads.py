@@ -71,6 +71,16 @@ def _blas(scipy_loaded: bool) -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _aside(function: Callable[..., Value], **options: Any) -> Value:
+    """Call on a thread that then ends.
+
+    threadpoolctl lets only the first living thread that set a limit change it, and the call that
+    restores ours may not be the one that set it.
+    """
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(function, **options).result()
+
+
 class _LibraryLimits:
     """Process-wide settings, restored when the last of several overlapping calls ends."""
 
@@ -87,7 +97,8 @@ class _LibraryLimits:
         with self._lock:
             self._callers += 1
             # BLAS runs inside our threads, where its own would make sums depend on their number.
-            self._restore.enter_context(_blas("scipy.linalg" in sys.modules).limit(limits=1))
+            limit = _aside(_blas("scipy.linalg" in sys.modules).limit, limits=1)
+            self._restore.callback(_aside, limit.restore_original_limits)
             self._restore.callback(pa.set_cpu_count, pa.cpu_count())
             pa.set_cpu_count(threads)
         try:

@@ -30,8 +30,8 @@ def count_large(graph: Graph, K: int | None, min_component_size: int | None = No
     if graph.n_edges == 0:
         ledger = graph.report["input"]
         raise InputError(
-            f"{graph.report['source']} has no edge between two nodes: of its {ledger['rows']} rows, "
-            f"{ledger['self_loops']} are loops and {ledger['missing']} lack an id or a weight"
+            f"{graph.report['source']} has no edge between two nodes: of its {ledger['rows']} "
+            f"rows, {ledger['self_loops']} are loops and {ledger['missing']} lack an id or a weight"
         )
     largest = int(graph.component_sizes[0])
     least = max(largest / (10 * (K or USUAL_K)), min(10, largest / 4))

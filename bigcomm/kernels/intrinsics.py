@@ -61,6 +61,17 @@ def _store(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     return types.void(array, types.intp, vector), generate
 
 
+def _accumulate(_: Any, array: Any, offset: Any, vector: Any) -> Any:
+    """Add the vector to the array in place."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = _address(context, builder, signature, args, args[2].type)
+        total = builder.fadd(builder.load(address, align=1), args[2], flags=["contract"])
+        builder.store(total, address, align=1)
+
+    return types.void(array, types.intp, vector), generate
+
+
 def _splat(_: Any, value: Any, lanes: Any) -> Any:
     """A vector with `value` in every lane."""
     vector = Vector(lanes.dtype, lanes.count)
@@ -85,4 +96,5 @@ def _arithmetic(instruction: str) -> Any:
 
 
 prefetch, load, store, splat = map(intrinsic, (_prefetch, _load, _store, _splat))
+accumulate = intrinsic(_accumulate)
 add, multiply = _arithmetic("fadd"), _arithmetic("fmul")

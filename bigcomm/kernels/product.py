@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints
-from bigcomm.kernels.intrinsics import add, load, multiply, prefetch, splat, store
+from bigcomm.kernels.intrinsics import accumulate, add, load, multiply, prefetch, splat, store
 from bigcomm.kernels.jit import kernel
 
 AHEAD = 32  # entries between a prefetch and its use: about one memory latency
@@ -65,5 +65,4 @@ def block_product(
             if c != 0:
                 value = add(value, multiply(load(out, place, lanes), splat(c, lanes)))
             store(out, place, value)
-            square = multiply(multiply(value, splat(mass[row], lanes)), value)
-            store(norms, column, add(load(norms, column, lanes), square))
+            accumulate(norms, column, multiply(multiply(value, splat(mass[row], lanes)), value))

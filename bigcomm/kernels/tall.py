@@ -1,9 +1,14 @@
 """Passes over the rows of the solver's tall blocks."""
 
+from typing import Any
+
 import numpy as np
 
 from bigcomm.arrays import Floats
+from bigcomm.kernels.intrinsics import accumulate, add, load, multiply, splat, store
 from bigcomm.kernels.jit import kernel
+
+TILE = 64  # rows that stay in the nearest cache
 
 
 @kernel
@@ -35,10 +40,50 @@ def mix_columns(out: Floats, own: Floats, other: Floats, others: Floats) -> None
 
 
 @kernel
-def residual_rows(x: Floats, product: Floats, values: Floats, mass: Floats, sums: Floats) -> None:
-    """Add each column's squared residual to `sums`."""
-    for row in range(x.shape[0]):
-        weight = mass[row]
-        for column in range(x.shape[1]):
-            residual = product[row, column] - values[column] * x[row, column]
-            sums[column] += weight * residual * residual
+def project(x: Floats, z: Floats, mass: Floats, lanes: Any, out: Floats) -> None:
+    """out[0] += x' M x and out[1] += x' M z. BLAS takes three times as long on this shape."""
+    n, width = x.shape
+    for first in range(0, n, TILE):
+        for left in range(0, width, 2):
+            for right in range(0, width, len(lanes)):
+                xx = xz = next_xx = next_xz = splat(0.0, lanes)
+                for row in range(first, min(first + TILE, n)):
+                    place, index = row * width + right, np.uint64(row)
+                    xs, zs = load(x, place, lanes), load(z, place, lanes)
+                    own = splat(x[index, np.uint64(left)] * mass[index], lanes)
+                    xx, xz = add(xx, multiply(own, xs)), add(xz, multiply(own, zs))
+                    own = splat(x[index, np.uint64(left + 1)] * mass[index], lanes)
+                    next_xx = add(next_xx, multiply(own, xs))
+                    next_xz = add(next_xz, multiply(own, zs))
+                place = left * width + right
+                accumulate(out, place, xx)
+                accumulate(out, place + width, next_xx)
+                accumulate(out, place + width * width, xz)
+                accumulate(out, place + width * width + width, next_xz)
+
+
+@kernel
+def rotate(
+    x: Floats, z: Floats, mass: Floats, turn: Floats, shifts: Floats, lanes: Any, work: Floats
+) -> None:
+    """Multiply x and z by `turn` in place.
+
+    `work` has four rows: the squared M-norms of the new x and of z + shifts x, and two spare.
+    """
+    n, width = x.shape
+    for row in range(n):
+        weight = splat(mass[row], lanes)
+        for right in range(0, width, len(lanes)):
+            xs = zs = splat(0.0, lanes)
+            for left in range(width):
+                factors = load(turn, left * width + right, lanes)
+                xs = add(xs, multiply(factors, splat(x[row, left], lanes)))
+                zs = add(zs, multiply(factors, splat(z[row, left], lanes)))
+            residual = add(zs, multiply(xs, load(shifts, right, lanes)))
+            accumulate(work, right, multiply(multiply(weight, xs), xs))
+            accumulate(work, width + right, multiply(multiply(weight, residual), residual))
+            store(work, 2 * width + right, xs)
+            store(work, 3 * width + right, zs)
+        for right in range(0, width, len(lanes)):
+            store(x, row * width + right, load(work, 2 * width + right, lanes))
+            store(z, row * width + right, load(work, 3 * width + right, lanes))

@@ -47,7 +47,8 @@ def _reached(graph: Adjacency, right: Eigenpairs, run: Run) -> tuple[Mask, Mask,
     """The senders and receivers in components that hold a singular vector, and their number."""
     sending, receiving = sided_components(graph, run)
     energy = np.einsum("ij,ij->i", right.vectors, right.vectors)
-    held = np.bincount(receiving, energy, minlength=sending.max() + 1) > 0.1
+    energy = np.bincount(receiving, energy, minlength=sending.max() + 1)
+    held = energy > 0.1 * min(energy.max(), 1)
     senders, receivers = held[sending] & (graph.counts > 0), held[receiving]
     return senders, receivers & (graph.transpose.counts > 0), int(held.sum())
 

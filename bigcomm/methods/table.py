@@ -30,6 +30,11 @@ METHODS = {
     "score": Method("single.score", parameters={"threshold": float}),
     "score+": Method("single.score_plus", parameters={"tau": float, "gap": float}),
     "scdre": Method("single.scdre"),
+    "mixed": Method("mixed.mixed", "mixed"),
+    "spacl": Method("mixed.spacl", "mixed", {"prune": bool}),
+    "svm-cone": Method("mixed.svm_cone", "mixed"),
+    "mixed-score": Method("mixed.mixed_score", "mixed", {"threshold": float}),
+    "occam": Method("mixed.occam", "mixed", {"tau": float}),
     "di-sim": Method("directed.di_sim", "directed", {"tau": float}),
     "d-score": Method("directed.d_score", "directed", {"threshold": float}),
 }

@@ -22,7 +22,7 @@ class Clusters(NamedTuple):
 def kmeans(points: Floats, K: int, run: Run, *, starts: int | None = None) -> Clusters:
     """The best of several k-means++ starts, as many as the size of the problem allows.
 
-    Starts end early once the best cost has been reached three times.
+    Starts end early once several agree on the best cost and no other comes near it.
     """
     with run.stage("k-means"):
         rng = run.rng("k-means")
@@ -39,13 +39,16 @@ def _best_start(points: Floats, K: int, starts: int, rng: np.random.Generator, r
     tiles = _tiles(points)
     fits: list[tuple[float, Floats]] = []
     while len(fits) < starts:
-        draws = rng.random((min(max(len(fits), 4), starts - len(fits)), K, 2 + int(np.log(K))))
+        draws = rng.random((min(max(len(fits), 8), starts - len(fits)), K, 2 + int(np.log(K))))
         if points.size * K < 200_000:  # less work than waking a thread
             fits += [_fit(points, tiles, draw) for draw in draws]
         else:
             fits += run.threads.map(lambda draw: _fit(points, tiles, draw), draws)
         costs = np.array([cost for cost, _ in fits])
-        if (costs <= costs.min() * (1 + 1e-5)).sum() >= 3:
+        best, near = (
+            (costs <= costs.min() * (1 + slack)).sum() for slack in (1e-9 * len(points), 0.1)
+        )
+        if best == near >= 4:
             break
     return fits[int(costs.argmin())][1]
 
