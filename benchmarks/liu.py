@@ -17,7 +17,16 @@ from bigcomm.io.tables import match_ids
 from bigcomm.methods.choose_k import KEstimate
 
 METHODS = ["scdre", "score", "score+", "opca", "npca"]
-NETWORKS = "karate dolphins football polbooks ukfaculty polblogs simmons caltech".split()
+NETWORKS = [
+    "karate",
+    "dolphins",
+    "football",
+    "polbooks",
+    "ukfaculty",
+    "polblogs",
+    "simmons",
+    "caltech",
+]
 P = np.array([[1, 0.5, 0.04], [0.5, 1, 0.04], [0.04, 0.04, 1]])  # the paper leaves out the last 1
 # The paper's text allows both Bernoulli(θi θj P) and θi θj Bernoulli(P).
 ENTRIES = {"binary": models.dcsbm, "scaled": partial(models.general, distribution="constant")}

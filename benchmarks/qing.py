@@ -2,7 +2,7 @@
 Estimation in Community Detection"."""
 
 from functools import partial
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -68,9 +68,7 @@ def show(records: list[dict], folder: Path) -> None:
             [[method, *(paper.summary(each[method]) for each in found)] for method in found[0]],
         )
     print("\nExperiments 1 to 4: mean error by the left side of equation 2")
-    bands = [
-        f"{low:g} to {high:g}" for low, high in zip(SEPARATIONS, SEPARATIONS[1:], strict=False)
-    ]
+    bands = [f"{low:g} to {high:g}" for low, high in pairwise(SEPARATIONS)]
     print_table(
         ["experiment", "method", *bands, "refused"],
         [

@@ -52,10 +52,12 @@ def svm_cone(graph: Adjacency, K: int, run: Run) -> Fit:
 def mixed_score(graph: Adjacency, K: int, run: Run, *, threshold: float | None = None) -> Fit:
     """Jin, Ke and Luo, "Mixed membership estimation for social networks"."""
     pairs = _full_rank_pairs(graph, K, run)
+    noisy = row_variances(graph, pairs.values, run).any()  # else clipping and k-means only blur
+    threshold = np.inf if threshold is None and not noisy else threshold
     rows = np.hstack([np.ones((graph.n, 1), np.float32), ratios(pairs.vectors, run, threshold)])
     sample = sample_rows(graph.n, K, run)
     sketch = rows[sample]
-    if row_variances(graph, pairs.values, run).any():  # without noise, averaging only blurs
+    if noisy:
         sketch = kmeans(sketch, min(CENTRES * K, graph.n), run, starts=2).centres
     vertices = sketch[successive_projection(sketch, K, run)]
     corners, P = _unit_diagonal(vertices, np.diag(pairs.values), run)

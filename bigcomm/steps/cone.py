@@ -14,8 +14,8 @@ from bigcomm.graph.adjacency import Adjacency
 from bigcomm.kernels.corners import lowest_margins
 from bigcomm.steps.kmeans import kmeans
 from bigcomm.steps.scatter import SLABS, Scatter, row_variances
-from bigcomm.steps.subsample import sample_rows
 from bigcomm.steps.simplex import nearest_rows, squared_lengths
+from bigcomm.steps.subsample import sample_rows
 
 DENSE = 50  # from this mean number of neighbours, short rows can be trusted too
 PILES = 64
@@ -26,7 +26,7 @@ def cone_corners(graph: Adjacency, pairs: Eigenpairs, run: Run) -> Ints:
     """The rows at the corners, from the widest slab of candidates that the noise explains."""
     vectors, (n, K) = pairs.vectors, pairs.vectors.shape
     variances = row_variances(graph, pairs.values, run)
-    noisy = variances.any()
+    noisy = bool(variances.any())
     scales = _inverse_lengths(vectors, noisy and graph.entries < DENSE * n, run)
     normal, support = one_class_svm(vectors, scales, run)
     if not noisy and len(support) == K:
@@ -61,7 +61,8 @@ def one_class_svm(points: Floats, scales: Floats, run: Run) -> tuple[Floats, Int
     The SVM's hyperplane is y·p = p·p. Each pass over all rows gathers a few that lie below it, and
     the problem is solved among those, so no n x n matrix is needed.
     """
-    support, weights = np.array([scales.argmax()]), np.ones(1)
+    support = np.array([scales.argmax()])
+    weights: Floats = np.ones(1)
     point = points[support[0]] * scales[support[0]]
 
     def below(rows: slice) -> Ints:
@@ -84,7 +85,7 @@ def _wolfe(hull: Floats, weights: Floats) -> tuple[Ints, Floats]:
     kept, before = np.arange(len(weights)), np.inf
     while True:
         point = weights @ hull[kept]
-        margins, length = hull @ point, point @ point
+        margins, length = hull @ point, float(point @ point)
         entering = margins.argmin()
         if margins[entering] >= length - GAP or length >= before:
             return kept, weights

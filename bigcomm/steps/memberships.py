@@ -24,7 +24,7 @@ def mixture(rows: Floats, corners: Floats, run: Run) -> Mixture:
 
     def solve(block: slice) -> None:
         np.matmul(rows[block], inverse, out=found.memberships[block])
-        clip_to_simplex(*(array[block] for array in found))
+        clip_to_simplex(found.memberships[block], found.labels[block], found.totals[block])
 
     with run.stage("memberships"):
         run.threads.rows(solve, n)

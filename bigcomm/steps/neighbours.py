@@ -61,7 +61,7 @@ def shares(rows: Floats) -> Floats:
 
 
 def ridge_inverse(corners: Floats, ridge: float) -> Floats:
-    """From rows to their coordinates, without those directions in which the corners hardly differ."""
+    """From rows to coordinates, without the directions in which the corners hardly differ."""
     return np.linalg.solve(corners @ corners.T + ridge * np.eye(len(corners)), corners).T
 
 
@@ -101,16 +101,15 @@ def count_neighbours(graph: Adjacency, labels: Ints, body: Mask, K: int, run: Ru
     return Neighbours(guess, counts, variances, body, means[:K, :K], sample, scatter)
 
 
-def _gram(left: Floats, right: Floats, run: Run, mask: Mask | None = None) -> Floats:
+def _gram(left: Floats, right: Floats, run: Run, mask: Mask) -> Floats:
     def product(rows: slice) -> Floats:
-        whole = mask is None or mask[rows].all()
-        return (left[rows] if whole else left[rows] * mask[rows, None]).T @ right[rows]
+        return (left[rows] if mask[rows].all() else left[rows] * mask[rows, None]).T @ right[rows]
 
     return np.add.reduce(run.threads.rows(product, len(left)), dtype=float)
 
 
 def _singular_values(columns: Floats, graph: Adjacency, run: Run) -> Floats:
-    """Those of A on the span of the columns. A dense graph has few rows, so they are taken whole."""
+    """Those of A on the span of the columns. A dense graph has few rows: take them whole."""
     wide = columns.astype(float)
     strengths, directions = np.linalg.eigh(wide.T @ wide)
     kept = strengths > 1e-12 * strengths[-1]

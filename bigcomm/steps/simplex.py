@@ -52,8 +52,9 @@ def outliers(points: Floats, run: Run) -> Mask:
 
     def measure(rows: slice) -> None:
         # One more, as a row is its own nearest.
-        work = (np.empty(size, np.float32) for size in (len(sample), min(NEIGHBOURS + 1, n)))
-        kernels.neighbour_distances(points[long[rows]], others, *work, distances[rows])
+        nearest = np.empty(min(NEIGHBOURS + 1, n), np.float32)
+        squares = np.empty(len(sample), np.float32)
+        kernels.neighbour_distances(points[long[rows]], others, squares, nearest, distances[rows])
 
     run.threads.rows(measure, len(long))
     barred = np.zeros(n, bool)
