@@ -28,23 +28,24 @@ def sweep(
     coupling: Floats,
     priors: Floats,
     step: float,
-    unit: float,
+    mean_weight: float,
+    dispersion: float,
     ceiling: int,
     updated: Ints,
 ) -> int:
     """Write each row's next code to `updated`, and return how many labels changed.
 
-    `messages[own, code]` is the evidence for its label that a neighbour gives to a node that has
-    the same label at level `own`, or another label if `own` is 0. Evidence for l adds `coupling[l]`
+    `messages[level, code]` is the evidence for its label that a neighbour gives to a node of that
+    level with another label; the rows for the same label follow. Evidence for l adds `coupling[l]`
     to the scores, or only adds to l's score where `coupling` is empty. `priors` holds each
-    community's log size, and the log odds from which its levels count. A weight of `unit` counts as
-    one edge. Rows at level `ceiling` or above keep their code.
+    community's log size, the log odds from which its levels count, and its cost per edge. Rows at
+    level `ceiling` or above keep their code.
     """
     K = priors.shape[1]
     evidence = np.zeros(K, np.float32)
     scores = np.zeros(K, np.float32)
     last = len(indices) - 1
-    per_weight = 1 / unit
+    per_weight, sharpness = 1 / mean_weight, np.float32(1 / dispersion)
     changed = 0
     for row in range(len(updated)):
         code = codes[start + row]
@@ -52,13 +53,16 @@ def sweep(
         updated[row] = code
         if level >= ceiling:
             continue
+        degree = np.float32(0 if len(weights) else indptr[row + 1] - indptr[row])
         for entry in range(indptr[row], indptr[row + 1]):
             prefetch(codes, indices[np.uint64(min(entry + _AHEAD, last))])
             theirs = np.uint64(codes[np.uint32(indices[np.uint64(entry)])])
             their_label = theirs >> np.uint64(LEVEL_BITS)
-            message = messages[np.uint64(level * (np.int64(their_label) == label)), theirs]
+            message = messages[np.uint64(level + LEVELS * (np.int64(their_label) == label)), theirs]
             if len(weights):
-                message *= np.float32(weights[np.uint64(entry)] * per_weight)
+                weight = np.float32(weights[np.uint64(entry)] * per_weight)
+                message *= weight
+                degree += weight
             evidence[their_label] += message
 
         if len(coupling):
@@ -72,7 +76,7 @@ def sweep(
                 evidence[k] = scores[k]
         best, top = 0, np.float32(-3e38)
         for k in range(K):
-            score = evidence[k] + priors[0, k]
+            score = (evidence[k] - degree * priors[2, k]) * sharpness + priors[0, k]
             evidence[k] = 0
             scores[k] = score
             best = k if score > top else best
@@ -97,14 +101,14 @@ def sweep(
 
 @kernel
 def tally(sources: Ints, targets: Ints, weights: Floats, codes: Ints, volumes: Floats) -> float:
-    """Add to each community the weight of the edges that start there; return the weight inside.
+    """Add to each code the weight of the edges that start there; return the weight inside.
 
     Only edges with both ends above level 0 count.
     """
     inside = 0.0
     for edge in range(len(sources)):
-        source, target = codes[sources[edge]], codes[targets[edge]]
+        source, target = codes[np.uint32(sources[edge])], codes[np.uint32(targets[edge])]
         weight = weights[edge] * ((source & (LEVELS - 1) > 0) & (target & (LEVELS - 1) > 0))
-        volumes[source >> LEVEL_BITS] += weight
+        volumes[source] += weight
         inside += weight * (source >> LEVEL_BITS == target >> LEVEL_BITS)
     return inside

@@ -11,12 +11,14 @@ import numpy as np
 from bigcomm.arrays import Ints, Mask
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
+from bigcomm.graph.pattern import pattern
 from bigcomm.methods.fit import Fit
 from bigcomm.steps.beliefs import Beliefs
 from bigcomm.steps.consensus import consensus
 from bigcomm.steps.edge_sample import EdgeSample, sample_edges
 from bigcomm.steps.louvain import louvain
 from bigcomm.steps.pockets import find_pockets
+from bigcomm.steps.rates import likelihoods
 from bigcomm.steps.refine import refine
 from bigcomm.steps.spectrum import Spectrum, look_at_spectrum
 
@@ -25,7 +27,8 @@ GATHERED = 1 << 24  # the most entries that are copied into this process for Lou
 LOUVAIN_STARTS = 8  # at most; together they get LARGE entries
 CORE_DEGREE = 5  # a sparser core is not worth trying
 SMALL = 1 / 4  # of the mean community: a pocket has fewer nodes
-WEAK_GAP = 1.05  # noise does not open so wide a gap
+LEAST_PART = 1 / 16  # of the nodes: pockets cannot be more than the rest
+UNEVEN = 2.5  # the weights' mean square over their squared mean, from which they may be noise
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,11 @@ def auto(graph: Adjacency, K: int, run: Run) -> Fit:
     networks". docs/auto.md explains the steps.
     """
     survey, sample = _survey(graph, K, run, peel=True), sample_edges(graph, run)
+    if not survey.spectrum.clear and np.mean(sample.weights**2) > UNEVEN:
+        # A few heavy edges can drown communities that the edges alone show.
+        bare = _survey(pattern(graph), K, run, peel=True)
+        if bare.spectrum.distinct and bare.spectrum.gap > survey.spectrum.gap:
+            survey, sample = bare, sample_edges(bare.graph, run)
     beliefs = _solve(survey, sample, run)
     return Fit(beliefs.labels, survey.spectrum.pairs.leading(K), confidence=beliefs.confidence())
 
@@ -60,13 +68,10 @@ def _survey(graph: Adjacency, K: int, run: Run, *, peel: bool) -> Survey:
     labels = spectrum.partition(K, run) if spectrum.clear else None
     if peel and (labels is None or np.bincount(labels, minlength=K).min() < small):
         mask = ~find_pockets(graph, small, run)
-        rest = None if mask.all() else _survey_part(graph, mask, 1, K, run, peel=False)
+        some = LEAST_PART <= mask.mean() < 1
+        rest = _survey_part(graph, mask, 1, K, run, peel=False) if some else None
         # Pockets stay in where they are some of the K communities, or a few groups among many.
-        if (
-            rest
-            and not rest.spectrum.crowded
-            and (spectrum.crowded or rest.spectrum.gap > WEAK_GAP)
-        ):
+        if rest and (rest.spectrum.distinct or (spectrum.crowded and rest.spectrum.faint)):
             return Survey(graph, rest.spectrum, part=(mask, rest), peeled=True)
     return Survey(graph, spectrum, labels)
 
@@ -114,13 +119,13 @@ def _solve(survey: Survey, sample: EdgeSample, run: Run) -> Beliefs:
             candidates[0].codes[mask] = start.codes[mask]
     if moves:
         partitions += _louvain_starts(graph, K, run)
-        best = max(partitions, key=lambda labels: sample.information(labels, K))
+        best = max(partitions, key=lambda labels: likelihoods(Beliefs.of(labels, K), sample).simple)
         if len(partitions) > 2 and graph.n * K <= 4 * LARGE:
             best = consensus(partitions, best, K)
         candidates.append(refined(Beliefs.of(best, K)))
     if len(candidates) == 1:
         return candidates[0]
-    return max(candidates, key=lambda beliefs: sample.information(beliefs.labels, K))
+    return max(candidates, key=lambda beliefs: max(likelihoods(beliefs, sample)))
 
 
 def _louvain_starts(graph: Adjacency, K: int, run: Run) -> list[Ints]:

@@ -18,6 +18,7 @@ class EdgeSample:
     targets: Ints
     weights: Floats  # over `mean_weight`
     mean_weight: float
+    partial: bool  # not all the entries
 
     @property
     def ends(self) -> tuple[Ints, Ints]:
@@ -25,7 +26,7 @@ class EdgeSample:
 
     def take(self, edges: Ints | slice) -> "EdgeSample":
         parts = (self.sources[edges], self.targets[edges], self.weights[edges])
-        return EdgeSample(*parts, self.mean_weight)
+        return EdgeSample(*parts, self.mean_weight, self.partial)
 
     def cells(self, labels: Ints, K: int) -> tuple[Ints, Ints, Floats]:
         """The row, column and share of the weight of each filled cell of the block matrix."""
@@ -39,16 +40,6 @@ class EdgeSample:
             totals = totals[filled]
         return filled // K, filled % K, totals / totals.sum()
 
-    def information(self, labels: Ints, K: int) -> float:
-        """The mutual information of the labels at an edge's two ends.
-
-        It is the profile log-likelihood of the degree-corrected block model, per edge (Karrer and
-        Newman, "Stochastic blockmodels and community structure in networks").
-        """
-        rows, columns, shares = self.cells(labels, K)
-        expected = np.bincount(rows, shares)[rows] * np.bincount(columns, shares)[columns]
-        return float(shares @ np.log(shares / expected))
-
 
 def sample_edges(graph: Adjacency, run: Run) -> EdgeSample:
     """Entries drawn evenly from the whole matrix; all of them if it is small."""
@@ -56,7 +47,7 @@ def sample_edges(graph: Adjacency, run: Run) -> EdgeSample:
     parts = graph.map(run, _draw, stride, run.seed)
     sources, targets, weights = (np.concatenate(part) for part in zip(*parts, strict=True))
     mean = float(weights.mean())
-    return EdgeSample(sources, targets, weights / mean, mean)
+    return EdgeSample(sources, targets, weights / mean, mean, stride > 1)
 
 
 def _draw(block: Block, stride: float, seed: int) -> tuple[Ints, Ints, Floats]:

@@ -10,6 +10,7 @@ from bigcomm.arrays import Floats, Ints
 from bigcomm.engine.store import Block
 from bigcomm.kernels.louvain import contract, move_nodes
 
+SIZE_POWER = 2 / 3
 VISITS = 8  # for each node and level; later moves gain next to nothing
 
 
@@ -66,16 +67,17 @@ def _contracted(block: Block, volumes: Floats, groups: Ints) -> tuple[Ints, Bloc
 
 
 def _join_closest(block: Block, volumes: Floats, resolution: float, joins: int) -> Ints:
-    """Join up to `joins` pairs, those whose weight is most standard deviations above chance.
+    """Join up to `joins` pairs, those whose weight is farthest above chance for their size.
 
-    The plain gain in modularity would even out the sizes at the cost of joining strangers.
+    A `SIZE_POWER` of 0 would be the gain in modularity, which evens out the sizes by joining
+    strangers; 1 would be average linkage, which leaves one giant and a few specks.
     """
     n = len(volumes)
     # Among the groups to which one has no edge, the smallest is closest.
     first = np.concatenate([np.repeat(np.arange(n), np.diff(block.indptr)), np.arange(n)])
     second = np.concatenate([block.indices, np.full(n, volumes.argmin())])
     chance = resolution * volumes[first] * volumes[second] + 1e-300
-    gains = (np.concatenate([block.weights, np.zeros(n)]) - chance) / np.sqrt(chance)
+    gains = (np.concatenate([block.weights, np.zeros(n)]) - chance) / chance**SIZE_POWER
     gains[first == second] = -np.inf
     best = np.argpartition(-gains, 2 * joins - 1)[: 2 * joins]
     best = best[np.argsort(-gains[best], kind="stable")]

@@ -2,17 +2,19 @@
 
 A rate is relative to a random graph with the same degrees. The simple model has one parameter: an
 edge stays in its community, except that with probability `mixing` it goes anywhere. The full
-model has a rate for each pair of communities.
+model has a rate for each pair of communities (Karrer and Newman, "Stochastic blockmodels and
+community structure in networks").
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.kernels.beliefs import tally
+from bigcomm.kernels.beliefs import LEVELS, tally
 from bigcomm.steps.beliefs import Beliefs
 from bigcomm.steps.edge_sample import EdgeSample
 
@@ -24,6 +26,7 @@ class Rates:
     shares: Floats  # of the volume, by community
     mixing: float  # the rate between communities; above 1 in a disassortative graph
     inside: Floats
+    by_level: Floats  # K x LEVELS: the shares, split by level
     pairs: Floats | None = None  # K x K, in the full model
 
     def between(self, first: Ints, second: Ints) -> Floats:
@@ -34,12 +37,14 @@ class Rates:
 
 def simple_rates(beliefs: Beliefs, sample: EdgeSample) -> Rates:
     # One imagined edge from each community to anywhere keeps every rate finite.
-    volumes = np.ones(beliefs.K)
-    inside = tally(sample.sources, sample.targets, sample.weights, beliefs.codes, volumes)
+    volumes = np.zeros((beliefs.K, LEVELS))
+    volumes[:, 1] = 1
+    inside = tally(sample.sources, sample.targets, sample.weights, beliefs.codes, volumes.ravel())
     total = volumes.sum()
-    shares = volumes / total
+    shares = volumes.sum(axis=1) / total
     mixing = float((1 - (inside + 1) / total) / (1 - shares @ shares))
-    return Rates(shares, mixing, np.maximum(mixing + (1 - mixing) / shares, 1 / total))
+    inside_rates = np.maximum(mixing + (1 - mixing) / shares, 1 / total)
+    return Rates(shares, mixing, inside_rates, volumes / total)
 
 
 def full_rates(beliefs: Beliefs, sample: EdgeSample) -> Rates:
@@ -47,20 +52,41 @@ def full_rates(beliefs: Beliefs, sample: EdgeSample) -> Rates:
     rows, columns, shares = known.cells(beliefs.labels, K)
     matrix = np.full((K, K), 1 / (K * len(known.weights)))
     matrix[rows, columns] += shares
-    matrix = (matrix + matrix.T) / (2 * matrix.sum())
-    shares = matrix.sum(axis=1)
-    pairs = matrix / np.outer(shares, shares)
-    mixing = float((1 - np.trace(matrix)) / (1 - shares @ shares))
-    return Rates(shares, mixing, np.diag(pairs), pairs)
+    matrix += matrix.T
+    volumes = matrix.sum(axis=1)
+    pairs = matrix * volumes.sum() / np.outer(volumes, volumes)
+    return replace(simple_rates(beliefs, sample), inside=np.diag(pairs), pairs=pairs)
 
 
-def needs_full_rates(beliefs: Beliefs, sample: EdgeSample) -> bool:
-    K, known, rates = beliefs.K, known_edges(beliefs, sample), simple_rates(beliefs, sample)
+class Likelihoods(NamedTuple):
+    """Log-likelihoods per edge end, above that of a graph without communities.
+
+    The full model's is the mutual information of the labels at an edge's two ends. It pays for its
+    parameters, and is discounted, as it also gains by splitting a community by degree.
+    """
+
+    simple: float
+    full: float
+
+    @property
+    def favours_full(self) -> bool:
+        return self.full > max(self.simple, 0)
+
+
+def likelihoods(beliefs: Beliefs, sample: EdgeSample) -> Likelihoods:
+    K, known = beliefs.K, known_edges(beliefs, sample)
     rows, columns, shares = known.cells(beliefs.labels, K)
-    simple = shares @ np.log(rates.between(rows, columns))
+    simple = shares @ np.log(simple_rates(beliefs, sample).between(rows, columns))
+    chance = np.bincount(rows, shares)[rows] * np.bincount(columns, shares)[columns]
     edges = len(known.weights) / 2
     price = (K * (K - 1) / 2 - 1) * math.log(edges + 1) / 2 / edges  # Schwarz's criterion
-    return known.information(beliefs.labels, K) - price > FULL_GAIN * max(simple, 0)
+    return Likelihoods(float(simple), float(shares @ np.log(shares / chance) - price) / FULL_GAIN)
+
+
+def is_too_weak(beliefs: Beliefs, sample: EdgeSample) -> bool:
+    """Whether the sample is too small to show the contrast, as with nearly even weights."""
+    error = ((beliefs.K - 1) * len(sample.weights)) ** -0.5
+    return sample.partial and abs(1 - simple_rates(beliefs, sample).mixing) < 5 * error
 
 
 def dispersion(graph: Adjacency, beliefs: Beliefs, sample: EdgeSample) -> float:

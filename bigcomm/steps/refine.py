@@ -21,12 +21,14 @@ from bigcomm.steps.rates import (
     Rates,
     dispersion,
     full_rates,
+    is_too_weak,
     known_edges,
-    needs_full_rates,
+    likelihoods,
     simple_rates,
 )
 
 SWEEPS = 12
+CAREFUL = 2  # the last sweeps, which also take the echo out of what opponents say
 HUB = 20  # times the mean number of neighbours
 MISFIT = 10.0  # a log-likelihood ratio that chance does not reach
 SETTLED = 0.002  # the share of nodes that may still change label when hurried sweeps end
@@ -47,16 +49,19 @@ def refine(
     `simple` rules out the full model. `hurry` spends the sweeps on the nodes that are in doubt.
     """
     with run.stage("refinement"):
-        fit_rates = full_rates if not simple and needs_full_rates(start, sample) else simple_rates
+        full = not simple and likelihoods(start, sample).favours_full
+        if not full and is_too_weak(start, sample):
+            return start
+        fit_rates = full_rates if full else simple_rates
         beliefs, unit = Beliefs(start.codes.copy(), start.K), dispersion(graph, start, sample)
         of_hubs = graph.counts[sample.sources] > HUB * graph.entries / graph.n
         hub_edges = sample.take(np.flatnonzero(of_hubs))
-        scales = (start.step, unit * sample.mean_weight, SURE if hurry else LEVELS)
+        scales = (start.step, sample.mean_weight, unit, SURE if hurry else LEVELS)
         for done in range(SWEEPS):
             rates = fit_rates(beliefs, sample)
             if _mute_misfits(beliefs, rates, hub_edges):
                 rates = fit_rates(beliefs, sample)
-            settings = (*_tables(beliefs, rates, unit), *scales)
+            settings = (*_tables(beliefs, rates, unit, done >= SWEEPS - CAREFUL), *scales)
             updated = np.empty_like(beliefs.codes)
             changed = graph.map(run, _sweep, beliefs.codes, settings, rows=(updated,))
             beliefs = Beliefs(updated, start.K)
@@ -82,36 +87,48 @@ def _mute_misfits(beliefs: Beliefs, rates: Rates, edges: EdgeSample) -> bool:
     return len(misfits) > 0
 
 
-def _tables(beliefs: Beliefs, rates: Rates, unit: float) -> tuple[Floats, Floats, Floats]:
-    """The messages, coupling and priors that `sweep` takes.
-
-    Both models keep the expected degrees, so missing edges count alike against every label.
-    """
+def _tables(
+    beliefs: Beliefs, rates: Rates, unit: float, careful: bool
+) -> tuple[Floats, Floats, Floats]:
+    """The messages, coupling and priors that `sweep` takes."""
     purity = beliefs.purities(rates.shares)
     gains = np.log1p(purity * (rates.inside[:, None] - 1)) - np.log1p(purity * (rates.mixing - 1))
-    cavity = _cavity_codes(gains / (unit * beliefs.step))
-    coupling = np.zeros((0, 0))
-    if rates.pairs is not None:
+    sure = np.log(rates.inside / rates.mixing)
+    # In a dense graph an edge counts for more, but the missing edges cancel that much of its echo.
+    cavity = _cavity_codes(np.maximum(gains, 0) / max(unit, 1), beliefs.step, careful)
+    # Both models keep the degrees, so missing edges count alike against every label. What is
+    # left to take off is the extra evidence that chance edges bring from a surer community.
+    pull = (rates.by_level * purity).sum(axis=1)
+    chance = rates.mixing * (pull - rates.shares * pull.sum())
+    if rates.pairs is None:
+        coupling, costs = np.zeros((0, 0)), chance * sure
+    else:
+        coupling = np.log(rates.pairs)
+        costs = chance @ coupling
         # The coupling is that of a sure neighbour, and a message is the part of it that is due.
-        coupling, sure = np.log(rates.pairs), np.log(rates.inside / rates.mixing)[:, None]
-        gains = np.divide(gains, sure, out=purity, where=np.abs(sure) > 1e-6)
+        gains = np.divide(gains, sure[:, None], out=purity, where=np.abs(sure[:, None]) > 1e-6)
     sizes = beliefs.sizes()
-    priors = np.log([sizes, sizes / (1 - sizes)]).astype(np.float32)
+    priors = np.array([np.log(sizes), np.log(sizes / (1 - sizes)), costs], np.float32)
     return gains.astype(np.float32).take(cavity), coupling.astype(np.float32), priors
 
 
-def _cavity_codes(gains: Floats) -> Ints:
-    """[own level, code]: a like-minded neighbour's code without the evidence that came from us.
+def _cavity_codes(gains: Floats, step: float, careful: bool) -> Ints:
+    """[our level, a neighbour's code]: that code without the evidence that came from us.
 
-    `gains` is the number of levels that each label and level lends to a neighbour.
+    The rows for an opponent, a neighbour with another label, come first. We gave our gain to one
+    of its K - 1 rivals. Undoing that calibrates the odds, but unsettles labels if done throughout.
     """
-    lent = np.rint(np.maximum(gains, 0)).astype(np.int32).ravel()
-    levels = np.arange(LEVELS, dtype=np.int32)
-    firsts = np.arange(len(gains), dtype=np.int32)[:, None] * LEVELS
-    codes = np.broadcast_to(firsts + levels, (LEVELS, *gains.shape))
-    for _ in range(2):  # what we lent lacked, in turn, what we had from the neighbour
-        codes = firsts + np.maximum(levels - lent.take(codes).transpose(2, 1, 0), 0)
-    return codes.reshape(LEVELS, -1)
+    K, levels = len(gains), np.arange(LEVELS, dtype=np.int32)
+    firsts = np.arange(K, dtype=np.int32)[:, None] * LEVELS
+    halves = []
+    for lent in (-np.log1p(np.expm1(gains) / (K - 1)) * careful, gains):
+        steps = np.rint(lent / step).astype(np.int32).ravel()
+        codes = np.broadcast_to(firsts + levels, (LEVELS, K, LEVELS))
+        for _ in range(2):  # what we lent lacked, in turn, what we had from the neighbour
+            rest = levels - steps.take(codes).transpose(2, 1, 0)
+            codes = firsts + np.minimum(np.maximum(rest, 0), LEVELS - 1) * (levels > 0)
+        halves.append(codes.reshape(LEVELS, -1))
+    return np.concatenate(halves)
 
 
 def _restore_lost(beliefs: Beliefs, start: Beliefs) -> Beliefs:

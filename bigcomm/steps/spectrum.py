@@ -10,10 +10,12 @@ from bigcomm.eigen.operators import Operator, regularized_laplacian
 from bigcomm.eigen.pairs import Eigenpairs
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.steps.kmeans import kmeans
+from bigcomm.steps.kmeans import kmeans, nearest_centres
 from bigcomm.steps.rows import unit_rows
+from bigcomm.steps.simplex import successive_projection
 
 GAP = 1.2  # the ratio at which one eigenvalue stands out from another
+WEAK_GAP = 1.05  # noise does not open so wide a gap
 MIRRORED = 0.97  # of the first eigenvalue: a negative one so large marks a bipartite graph
 
 
@@ -40,11 +42,35 @@ class Spectrum:
         """The K-th community is lost in the noise, or nearly so."""
         return not self.clear and not self.crowded
 
+    @property
+    def distinct(self) -> bool:
+        """Just K eigenvalues stand out, if only a little."""
+        return self.gap > WEAK_GAP and not self.crowded
+
     def partition(self, columns: int, run: Run) -> Ints:
         """k-means on the directions of the rows; a vector counts as much as its eigenvalue."""
-        points = self.pairs.vectors[:, :columns] * self.pairs.values[:columns].astype(np.float32)
-        starts = int(np.clip(2e6 / (points.size * self.K), 2, 10))
-        return kmeans(unit_rows(points, run), self.K, run, starts=starts).labels
+        K, vectors = self.K, self.pairs.vectors[:, :columns]
+        if self.clear:
+            # The K directions are then at right angles. Picking them from spare centres avoids
+            # the optima of k-means in which two communities share a centre.
+            points = unit_rows(self.pairs.leading(K).vectors, run)
+            centres = kmeans(points, min(2 * K, len(points)), run, starts=1).centres
+            chosen = centres[successive_projection(centres, K, run)]
+            labels = nearest_centres(points, unit_rows(chosen, run), run)
+        else:
+            points = unit_rows(vectors * self.pairs.values[:columns].astype(np.float32), run)
+            starts = int(np.clip(2e6 / (points.size * K), 1, 10))
+            labels = kmeans(points, K, run, starts=starts).labels
+        return _fill_empty(labels, K)
+
+
+def _fill_empty(labels: Ints, K: int) -> Ints:
+    """Where fewer than K rows differ, nodes with company are moved to the empty groups."""
+    empty = np.flatnonzero(np.bincount(labels, minlength=K) == 0)
+    if len(empty):
+        firsts = np.unique(labels, return_index=True)[1]
+        labels[np.delete(np.arange(len(labels)), firsts)[: len(empty)]] = empty
+    return labels
 
 
 def look_at_spectrum(graph: Adjacency, K: int, run: Run) -> Spectrum:
@@ -55,9 +81,12 @@ def look_at_spectrum(graph: Adjacency, K: int, run: Run) -> Spectrum:
     if values.min() < -MIRRORED * values[0]:
         # The mirrored half only parts users from items: the answer only if there is no other.
         positive = _measure(operator, K, run, positive=True, bipartite=True)
-        return spectrum if spectrum.clear and positive.faint else positive
-    if spectrum.faint and values[1] > 0 > values[:K].min() > GAP * operator.bulk[0]:
-        return _measure(operator, K, run, positive=True)  # the negative pairs are noise
+        noise = positive.faint and not positive.distinct
+        return spectrum if spectrum.clear and noise else positive
+    if spectrum.faint and not spectrum.distinct and values[:K].min() < 0:
+        # Negative pairs of noise may have pushed out weak positive ones.
+        positive = _measure(operator, K, run, positive=True)
+        return positive if positive.distinct or values[1] > 0 else spectrum
     return spectrum
 
 
