@@ -134,7 +134,9 @@ def detect(
     gates = Gates(min_coverage, min_modularity, require_signal)
     options = ReadOptions(columns, weight, chosen.kind == "directed", header, delimiter, encoding)
     earlier = None if previous is None else read_communities(previous)
-    job = Job(K, name, parameters, earlier, min_component_size, whole_graph)
+    job = Job(
+        K, name, parameters, earlier, min_component_size, whole_graph, not isinstance(source, Graph)
+    )
     with start_run(
         seed=seed,
         threads=threads,

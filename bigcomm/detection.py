@@ -35,12 +35,14 @@ class Job:
     previous: tuple[pa.Array, Ints] | None
     min_component_size: int | None
     whole_graph: bool
+    owns_graph: bool  # nobody else will use it
 
 
 def solve(graph: Graph, job: Job, run: Run) -> Result:
     large = count_large(graph, job.K, job.min_component_size)
     regions = _regions(graph, job, large, run)
     shares = _estimate(regions, run) if job.K is None else share_communities(regions, job.K, run)
+    engine = regions[0].adjacency.store.engine
     K, method = sum(shares), METHODS[job.method]
     with run.stage("method"):
         fits = [
@@ -60,7 +62,7 @@ def solve(graph: Graph, job: Job, run: Run) -> Result:
     report = {
         "version": __version__,
         "method": job.method,
-        "parameters": {name: float(v) for name, v in job.parameters.items() if v is not None},
+        "parameters": {name: np.array(value).item() for name, value in job.parameters.items()},
         "K": K,
         "K_estimated": job.K is None,
         "seed": run.seed,
@@ -72,7 +74,7 @@ def solve(graph: Graph, job: Job, run: Run) -> Result:
         **churn,
         "eigenvalues": fit.pairs.values.tolist(),
         "solver": solver_record(fit.pairs, run),
-        "engine": graph.adjacency.store.engine,
+        "engine": engine,
         "threads": run.threads.count,
         "seconds": run.seconds,
         "peak_memory": peak_memory(),
@@ -101,7 +103,7 @@ def _regions(graph: Graph, job: Job, large: int, run: Run) -> list[Region]:
             f"{job.K} largest are one each, and the other {left_out} nodes get -1 with the status "
             f"surplus_component; K = {large} or more would cover them"
         )
-    return largest_components(graph, min(large, job.K or large), run)
+    return largest_components(graph, min(large, job.K or large), run, consume=job.owns_graph)
 
 
 def _estimate(regions: list[Region], run: Run) -> list[int]:

@@ -188,8 +188,12 @@ def test_previous_keeps_the_numbers(ending, tmp_path):
     result = bigcomm.detect(tonight, 3, previous=previous, nodes=[1000])
     assert result.labels.tolist() == [*(2 - truth[:295]), -1]
     assert result.report["previous"] == {
-        "compared": 295, "moved": 0, "churn": 0, "new_communities": [],
-        "new_nodes": 1, "dropped_nodes": 8,
+        "compared": 295,
+        "moved": 0,
+        "churn": 0,
+        "new_communities": [],
+        "new_nodes": 1,
+        "dropped_nodes": 8,
     }
 
 

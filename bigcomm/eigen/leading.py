@@ -12,7 +12,7 @@ from bigcomm.engine.run import Run
 
 SOLVERS = {"auto": chebyshev, "chebyshev": chebyshev, "arpack": arpack, "lobpcg": lobpcg}
 SPARE_TOLERANCE = 0.03
-SMALL = 20_000  # nodes below which two more digits are cheap, and single nodes show in the result
+SMALL = 20_000  # nodes below which another digit is cheap, and single nodes show in the result
 
 
 def leading_eigenpairs(
@@ -31,7 +31,7 @@ def leading_eigenpairs(
     """
     n = len(operator.mass)
     if tolerance is None:
-        tolerance = 1e-5 if n < SMALL else 1e-3
+        tolerance = 1e-4 if n < SMALL else 1e-3
     tolerances = np.repeat([tolerance, max(tolerance, SPARE_TOLERANCE)], [K, spare])[:n]
     known, run.known_pairs = run.known_pairs, None
     start = known.vectors[:, : len(tolerances)] if known and len(known.vectors) == n else None

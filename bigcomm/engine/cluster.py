@@ -111,13 +111,20 @@ class ClusterStore:
         return [answer for shard in gathered for answer in shard.items]
 
     def derive(
-        self, run: Run, task: Callable[..., Block], shared: Sequence[Any], bounds: list[slice]
+        self,
+        run: Run,
+        task: Callable[..., Block],
+        shared: Sequence[Any],
+        bounds: list[slice],
+        consume: bool,
     ) -> "ClusterStore":
         sent = submit_each(self.client, "shared", _same, [partial(_on_shared, task, shared)])
         starts = [[self.bounds[block].start for block in band] for band in self.bands]
         shards = submit_each(
             self.client, "derive", _derive_shard, self.shards, starts, sent * len(starts)
         )
+        if consume:
+            self.shards.clear()
         return replace(self, bounds=bounds, shards=shards)
 
 

@@ -35,9 +35,14 @@ class Store(Protocol):
         """`task(block, *shared, *rows cut to the block)` for each block, in block order."""
 
     def derive(
-        self, run: Run, task: Callable[..., Block], shared: Sequence[Any], bounds: list[slice]
+        self,
+        run: Run,
+        task: Callable[..., Block],
+        shared: Sequence[Any],
+        bounds: list[slice],
+        consume: bool,
     ) -> "Store":
-        """A new store of `task(block, *shared)` for each block."""
+        """A new store of `task(block, *shared)` for each block; `consume` frees this one's."""
 
 
 @dataclass(frozen=True)
@@ -63,9 +68,17 @@ class LocalStore:
         return run.threads.map(call, range(len(self.kept)))
 
     def derive(
-        self, run: Run, task: Callable[..., Block], shared: Sequence[Any], bounds: list[slice]
+        self,
+        run: Run,
+        task: Callable[..., Block],
+        shared: Sequence[Any],
+        bounds: list[slice],
+        consume: bool,
     ) -> "LocalStore":
         def call(index: int) -> Kept:
-            return run.shelf.keep(task(self._block(index), *shared)[1:])
+            derived = task(self._block(index), *shared)[1:]
+            if consume:
+                self.kept[index] = list
+            return run.shelf.keep(derived)
 
         return LocalStore(bounds, run.threads.map(call, range(len(self.kept))))

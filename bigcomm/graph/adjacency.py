@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from bigcomm.arrays import Array, Floats, Ints, Mask
+from bigcomm.engine.buffers import allocate, trimmed
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block, Store
 from bigcomm.kernels.csr import take_subgraph
@@ -50,16 +51,19 @@ class Adjacency:
         """
         return self.store.map(run, task, shared, rows)
 
-    def subgraph(self, mask: Mask, run: Run) -> "Adjacency":
-        """The graph among the nodes of `mask`, numbered in their order."""
+    def subgraph(self, mask: Mask, run: Run, *, consume: bool = False) -> "Adjacency":
+        """The graph among the nodes of `mask`, numbered in their order.
+
+        With `consume`, this graph gives up its edges on the way, so that they never exist twice.
+        """
         if mask.all():
             return self
         before = np.zeros(self.n + 1, np.int32)
         np.cumsum(mask, out=before[1:])
         bounds = [slice(int(before[b.start]), int(before[b.stop])) for b in self.store.bounds]
         position = np.where(mask, before[:-1], np.int32(-1))
-        store = self.store.derive(run, _take_subgraph, (position,), bounds)
-        reverse = self.reverse and self.reverse.subgraph(mask, run)
+        store = self.store.derive(run, _take_subgraph, (position,), bounds, consume)
+        reverse = self.reverse and self.reverse.subgraph(mask, run, consume=consume)
         return Adjacency.measure(store, self.weighted, run, reverse)
 
     def gather(self, run: Run) -> Block:
@@ -85,7 +89,7 @@ def _measure_rows(block: Block, counts: Ints, degrees: Floats) -> int:
 def _take_subgraph(block: Block, position: Ints) -> Block:
     rows = np.flatnonzero(position[block.start : block.start + len(block.indptr) - 1] >= 0)
     most = int((block.indptr[rows + 1] - block.indptr[rows]).sum())
-    indptr, indices = np.zeros(len(rows) + 1, np.int64), np.empty(most, np.int32)
-    weights = np.empty(most if len(block.weights) else 0)
+    indptr, indices = np.zeros(len(rows) + 1, np.int64), allocate(most, np.int32)
+    weights = allocate(most if len(block.weights) else 0, float)
     kept = take_subgraph(*block[1:], rows, position, indptr, indices, weights)
-    return Block(0, indptr, indices[:kept].copy(), weights[:kept].copy())
+    return Block(0, indptr, trimmed(indices, kept), trimmed(weights, kept))

@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-import pyarrow as pa
-
 from bigcomm.arrays import Array, Ints
+from bigcomm.engine.buffers import release_unused
 from bigcomm.engine.run import Run
 from bigcomm.engine.shelf import Kept
 from bigcomm.engine.store import LocalStore
@@ -89,8 +88,7 @@ def _build_here(
             bands, built.loops = _split(jobs, layout, directed, run)
             built.stores = [_assemble(bands, layout, run) for _ in range(1 + directed)]
         if built.rows > 1_000_000:
-            pa.default_memory_pool().release_unused()
-            pa.system_memory_pool().release_unused()
+            release_unused()
     return built
 
 

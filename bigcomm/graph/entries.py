@@ -12,7 +12,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from bigcomm.arrays import Array, Floats, Ints
+from bigcomm.arrays import Array, Floats, Ints, Mask
+from bigcomm.engine.buffers import allocate, copied, trimmed
 from bigcomm.engine.store import Block, Store
 from bigcomm.engine.threads import row_blocks
 from bigcomm.errors import InputError
@@ -88,7 +89,7 @@ def split_chunk(
 def _relabelled(codes: Ints, lookup: Ints) -> Ints:
     if not len(lookup):
         return codes
-    positions = np.empty_like(codes)
+    positions = allocate(len(codes), np.int32)
     csr.relabel(codes, lookup, positions)
     return positions
 
@@ -99,12 +100,12 @@ def _scatter(
     offsets = np.zeros(len(layout.bounds) + 1, np.int64)
     csr.count_entries(source, target, both, layout.shift, offsets[1:])
     np.cumsum(offsets, out=offsets)
-    rows, columns = np.empty(offsets[-1], np.uint16), np.empty(offsets[-1], np.int32)
-    values = np.empty(offsets[-1] if len(weights) else 0)
+    rows, columns = allocate(offsets[-1], np.uint16), allocate(offsets[-1], np.int32)
+    values = allocate(offsets[-1] if len(weights) else 0, float)
     entries = (rows, columns, values)
     csr.scatter_entries(source, target, weights, both, layout.shift, offsets.copy(), *entries)
     cuts = [offsets[band.start : band.stop + 1] for band in layout.bands]
-    return [[cut - cut[0], *(array[cut[0] : cut[-1]].copy() for array in entries)] for cut in cuts]
+    return [[cut - cut[0], *(copied(array[cut[0] : cut[-1]]) for array in entries)] for cut in cuts]
 
 
 def assemble_block(
@@ -114,39 +115,50 @@ def assemble_block(
 
     Rows are sorted, so the matrix does not depend on the order of the input.
     """
-    keys, values = _collect(pieces, place)
-    spare = np.empty_like(keys), np.empty_like(values)
     bits = max((layout.n - 1).bit_length(), 1)
-    digit = -(-bits // -(-bits // DIGIT_BITS))
-    for shift, size in [*((shift, digit) for shift in range(0, bits, digit)), (32, layout.shift)]:
-        ends = np.zeros(1 << min(size, 32 - shift % 32), np.int64)
+    passes = -(-bits // DIGIT_BITS)
+    digit = -(-bits // passes)
+    keys, values = _collect(pieces, place)
+    spare = allocate(len(keys), np.int64), allocate(len(values), float)
+    for shift in range(0, bits, digit):
+        ends = np.zeros(1 << min(digit, 32 - shift), np.int64)
         csr.sort_by_digit(keys, values, shift, ends, *spare)
         (keys, values), spare = spare, (keys, values)
-    indptr = np.zeros(rows.stop - rows.start + 1, np.int64)
-    indices = spare[0].view(np.int32)
-    kept = csr.merge_repeats(keys, ends, indptr, indices)
-    if kept < len(values):
-        values = _add_repeats(keys, values)
-    return Block(rows.start, indptr, indices[:kept].copy(), values)
+    indptr, indices = np.zeros(rows.stop - rows.start + 1, np.int64), allocate(len(keys), np.int32)
+    csr.sort_by_row(keys, values, indptr, indices, spare[1])
+    block = Block(rows.start, indptr, indices, spare[1])
+    return _merge_repeats(block) if csr.has_repeats(indptr, indices) else block
 
 
 def _collect(pieces: Sequence[Callable[[], Sequence[Array]]], place: int) -> tuple[Ints, Floats]:
-    keys, values = [np.empty(0, np.int64)], [np.empty(0)]
+    """A block's entries as keys, the row above the column, and their weights."""
+    size, weighted = 0, False
+    for piece in pieces:  # one at a time, since each may be mapped from disk
+        offsets, *_, weights = piece()
+        size, weighted = size + offsets[place + 1] - offsets[place], weighted or len(weights) > 0
+    keys, values, filled = allocate(size, np.int64), allocate(size * weighted, float), 0
     for piece in pieces:
         offsets, rows, columns, weights = piece()
         cut = slice(offsets[place], offsets[place + 1])
-        keys.append(np.empty(cut.stop - cut.start, np.int64))
-        csr.pack_entries(rows[cut], columns[cut], keys[-1])
-        values.append(weights[cut].copy())
-    return np.concatenate(keys), np.concatenate(values)
+        into = slice(filled, filled := filled + cut.stop - cut.start)
+        csr.pack_entries(rows[cut], columns[cut], keys[into])
+        values[into] = weights[cut]
+    return keys, values
 
 
-def _add_repeats(keys: Ints, values: Floats) -> Floats:
-    starts = np.flatnonzero(np.diff(keys, prepend=-1))
-    lengths = np.diff(starts, append=len(keys))
+def _merge_repeats(block: Block) -> Block:
+    firsts = allocate(len(block.indices), np.bool_)
+    kept = csr.drop_repeats(block.indptr, block.indices, firsts)
+    weights = _add_runs(block.weights, firsts) if len(block.weights) else block.weights
+    return block._replace(indices=trimmed(block.indices, kept), weights=weights)
+
+
+def _add_runs(values: Floats, firsts: Mask) -> Floats:
+    starts = np.flatnonzero(firsts)
+    lengths = np.diff(starts, append=len(values))
     # A sum of three or more terms depends on their order, so fix the order.
     crowded = np.flatnonzero(np.repeat(lengths > 2, lengths))
-    values[crowded] = values[crowded][np.lexsort((values[crowded], keys[crowded]))]
+    values[crowded] = values[crowded][np.lexsort((values[crowded], firsts[crowded].cumsum()))]
     with np.errstate(over="ignore"):
         sums = np.add.reduceat(values, starts)
     if not np.isfinite(sums).all():

@@ -40,9 +40,16 @@ def count_large(graph: Graph, K: int | None, min_component_size: int | None = No
     return int((graph.component_sizes >= max(least, 2)).sum())
 
 
-def largest_components(graph: Graph, count: int, run: Run) -> list[Region]:
+def largest_components(
+    graph: Graph, count: int, run: Run, *, consume: bool = False
+) -> list[Region]:
+    """With `consume`, the graph is left without its edges."""
     if len(graph.component_sizes) == 1:
         return [Region(slice(None), graph.adjacency)]
     with run.stage("components"):
-        masks = (graph.component == number for number in range(count))
-        return [Region(np.flatnonzero(mask), graph.adjacency.subgraph(mask, run)) for mask in masks]
+        regions = []
+        for number in reversed(range(count)):
+            mask = graph.component == number
+            part = graph.adjacency.subgraph(mask, run, consume=consume and number == 0)
+            regions.append(Region(np.flatnonzero(mask), part))
+        return regions[::-1]

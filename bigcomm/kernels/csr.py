@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints
+from bigcomm.arrays import Floats, Ints, Mask
 from bigcomm.kernels.jit import kernel
 
 
@@ -57,17 +57,22 @@ def pack_entries(rows: Ints, columns: Ints, keys: Ints) -> None:
         keys[entry] = (np.int64(rows[entry]) << 32) | columns[entry]
 
 
+@kernel(inline="always")
+def _find_starts(keys: Ints, shift: int, mask: int, starts: Ints) -> None:
+    for key in keys:
+        starts[np.uint64((key >> shift) & mask)] += 1
+    total = 0
+    for digit in range(len(starts)):
+        total, starts[digit] = total + starts[digit], total
+
+
 @kernel
 def sort_by_digit(
     keys: Ints, values: Floats, shift: int, ends: Ints, sorted_keys: Ints, sorted_values: Floats
 ) -> None:
-    """One stable counting sort. `ends`, zeros of a power-of-two length, gets each digit's end."""
+    """One stable counting sort. `ends` has a zero for each value of the digit."""
     mask = len(ends) - 1
-    for key in keys:
-        ends[np.uint64((key >> shift) & mask)] += 1
-    total = 0
-    for digit in range(len(ends)):
-        total, ends[digit] = total + ends[digit], total
+    _find_starts(keys, shift, mask, ends)
     for entry in range(len(keys)):
         key = keys[entry]
         bucket = np.uint64((key >> shift) & mask)
@@ -79,17 +84,45 @@ def sort_by_digit(
 
 
 @kernel
-def merge_repeats(keys: Ints, ends: Ints, indptr: Ints, indices: Ints) -> int:
-    """CSR of the distinct sorted keys, whose rows stop at `ends`."""
-    kept, begin, previous = 0, 0, -1
+def sort_by_row(keys: Ints, values: Floats, indptr: Ints, indices: Ints, weights: Floats) -> None:
+    """The last counting sort, which gives CSR. `indptr` starts as zeros."""
+    ends = indptr[1:]
+    _find_starts(keys, 32, 0xFFFF, ends)
+    for entry in range(len(keys)):
+        row = np.uint64(keys[entry] >> 32)
+        place = np.uint64(ends[row])
+        ends[row] += 1
+        indices[place] = keys[entry]
+        if len(values):
+            weights[place] = values[entry]
+
+
+@kernel
+def has_repeats(indptr: Ints, indices: Ints) -> bool:
+    """Whether a sorted row holds a column twice."""
+    equal = 0
+    for entry in range(len(indices) - 1):
+        equal += indices[entry + 1] == indices[entry]
+    for row in range(len(indptr) - 1):  # a row may begin with the column that ended the last
+        begin = indptr[row]
+        if 0 < begin < indptr[row + 1]:
+            equal -= indices[begin] == indices[begin - 1]
+    return equal > 0
+
+
+@kernel
+def drop_repeats(indptr: Ints, indices: Ints, firsts: Mask) -> int:
+    """Keep, in place, the first of each row's equal columns, and mark those in `firsts`."""
+    kept, begin = 0, 0
     for row in range(len(indptr) - 1):
-        for entry in range(begin, ends[row]):
-            key = keys[np.uint64(entry)]
-            indices[np.uint64(kept)] = key
-            kept += key != previous
-            previous = key
-        begin = ends[row]
-        indptr[row + 1] = kept
+        previous = -1
+        for entry in range(begin, indptr[row + 1]):
+            column = indices[np.uint64(entry)]
+            indices[np.uint64(kept)] = column
+            firsts[np.uint64(entry)] = column != previous
+            kept += column != previous
+            previous = column
+        begin, indptr[row + 1] = indptr[row + 1], kept
     return kept
 
 

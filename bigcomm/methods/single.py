@@ -4,6 +4,7 @@ import numpy as np
 
 from bigcomm.eigen.leading import leading_eigenpairs
 from bigcomm.eigen.operators import adjacency, regularized_laplacian
+from bigcomm.eigen.periphery import settle_periphery
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.methods.fit import Fit
@@ -40,7 +41,8 @@ def rsc_tau(graph: Adjacency, K: int, run: Run, *, tau: float | None = None) -> 
 
 def score(graph: Adjacency, K: int, run: Run, *, threshold: float | None = None) -> Fit:
     """Jin, "Fast community detection by SCORE"."""
-    pairs = leading_eigenpairs(adjacency(graph), K, run)
+    operator = adjacency(graph)
+    pairs = settle_periphery(operator, leading_eigenpairs(operator, K, run), run)
     return Fit(kmeans(ratios(pairs.vectors, run, threshold), K, run).labels, pairs)
 
 
@@ -60,6 +62,7 @@ def score_plus(
         pairs = leading_eigenpairs(operator, K + 1, run)
     if graph.n == K or pairs.values[K] * np.sign(pairs.values[K - 1]) < (1 - gap) * last:
         pairs = pairs.leading(K)
+    pairs = settle_periphery(operator, pairs, run)
     return Fit(kmeans(ratios(pairs.vectors, run, np.inf, pairs.values), K, run).labels, pairs)
 
 

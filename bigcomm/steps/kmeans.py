@@ -39,7 +39,9 @@ def _best_start(points: Floats, K: int, starts: int, rng: np.random.Generator, r
     tiles = _tiles(points)
     fits: list[tuple[float, Floats]] = []
     while len(fits) < starts:
-        draws = rng.random((min(max(len(fits), 8), starts - len(fits)), K, 2 + int(np.log(K))))
+        draws = rng.random(
+            (min(max(len(fits), 8, starts // 3), starts - len(fits)), K, 2 + int(np.log(K)))
+        )
         if points.size * K < 200_000:  # less work than waking a thread
             fits += [_fit(points, tiles, draw) for draw in draws]
         else:

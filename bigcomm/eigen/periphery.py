@@ -1,0 +1,38 @@
+"""Relative accuracy for the entries that SCORE divides by."""
+
+import numpy as np
+
+from bigcomm.eigen.operators import Operator, block_width, tall_block
+from bigcomm.eigen.pairs import ROUNDING, Eigenpairs
+from bigcomm.engine.run import Run
+from bigcomm.kernels.tall import scale_rows
+
+STEPS = 6
+
+
+def settle_periphery(operator: Operator, pairs: Eigenpairs, run: Run) -> Eigenpairs:
+    """Recompute, in place, the rows whose first entry is no larger than the solver's error.
+
+    Far from the core a vector falls below any tolerance, and its ratios are noise. The eigenvalue
+    equation gives such a row from its neighbours, which lie nearer the core, one hop a step.
+    """
+    vectors, (n, K) = pairs.vectors, pairs.vectors.shape
+    error = 30 * max(pairs.residuals[0], ROUNDING) / np.sqrt(n)
+    faint = np.flatnonzero(vectors[:, 0] < error)
+    if not len(faint) or np.abs(pairs.values).min() < 0.01 * pairs.values[0]:
+        return pairs
+    with run.stage("eigenpairs"):
+        x, product = (tall_block(n, block_width(K)) for _ in range(2))
+        root, inverses = np.sqrt(operator.mass), np.zeros(x.shape[1], np.float32)
+        inverses[:K] = operator.scale / pairs.values
+        x[:, :K] = vectors
+        scale_rows(x, 1 / root, x)
+        rows = faint
+        for _ in range(STEPS):
+            operator.apply(x, product, run)
+            x[rows] = product.take(rows, axis=0) * inverses
+            error /= 4
+            if not len(rows := rows[x[rows, 0] * root[rows] < error]):
+                break
+        vectors[faint] = x[faint, :K] * root[faint, None]
+    return pairs
