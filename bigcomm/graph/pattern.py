@@ -37,9 +37,9 @@ class _Bare:
         return self.store.map(run, _without_weights, (task, *shared), rows)
 
     def derive(
-        self, run: Run, task: Callable[..., Block], shared: Sequence[Any], bounds: list[slice]
+        self, run: Run, task: Callable[..., Block], shared: Sequence[Any], bounds: list[slice], consume: bool
     ) -> Store:
-        return self.store.derive(run, _without_weights, (task, *shared), bounds)
+        return self.store.derive(run, _without_weights, (task, *shared), bounds, consume)
 
 
 def _without_weights(block: Block, task: Callable[..., Value], *arguments: Any) -> Value:

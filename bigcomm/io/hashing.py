@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from bigcomm.arrays import Ints
+from bigcomm.engine.buffers import allocate
 from bigcomm.io.columns import as_arrow, as_numpy, text_buffers
 from bigcomm.io.limits import check_node_count
 from bigcomm.kernels import ids as kernels
@@ -25,7 +26,7 @@ class IntegerTable:
     def encode(self, ids: pa.Array) -> Ints:
         """The code of each id, adding those that are new."""
         values = as_numpy(ids)
-        codes = np.empty(len(values), np.int32)
+        codes = allocate(len(values), np.int32)
         done = 0
         while True:
             capacity = _capacity(len(self._slots) // 2)
@@ -58,7 +59,7 @@ class TextTable:
     def encode(self, ids: pa.Array) -> Ints:
         """The code of each id, adding those that are new."""
         offsets, data = text_buffers(ids)
-        codes = np.empty(len(ids), np.int32)
+        codes = allocate(len(ids), np.int32)
         hashes = np.empty(min(_CHUNK, len(ids)), np.int64)
         done = 0
         while done < len(ids):

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from bigcomm.arrays import Floats, Ints
+from bigcomm.engine.buffers import allocate, copied
 from bigcomm.errors import InputError
 from bigcomm.io.columns import as_arrow, as_numpy
 from bigcomm.io.edges import Batch
@@ -63,7 +64,7 @@ class Coder:
         """The rows that are edges; the ids of the other rows still count as nodes."""
         source = self.add(batch.source, spelled=batch.spelled)
         target = self.add(batch.target, spelled=batch.spelled)
-        weights = np.empty(0) if batch.weights is None else batch.weights.copy()
+        weights = np.empty(0) if batch.weights is None else copied(batch.weights)
         self._rows += len(source)
         gaps = batch.source.null_count or batch.target.null_count or self._texts is not None
         if (gaps and min(source.min(initial=0), target.min(initial=0)) < 0) or not weights.all():
@@ -105,7 +106,7 @@ class Coder:
             ids = ids.view(pa.int64())
         values = as_numpy(ids)
         if self._integers is None:
-            codes: Ints = np.empty(len(values), np.int32)
+            codes = allocate(len(values), np.int32)
             done = code_dense(values, self._seen, codes)
             if done < len(values) and self._widen(values):
                 done += code_dense(values[done:], self._seen, codes[done:])
