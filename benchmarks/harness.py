@@ -105,6 +105,7 @@ def summary(runs: list[dict], answer: Path, graph: "bigcomm.Graph", truth: Path 
         # All are scored on the nodes of the file; a peer may have labelled unused ids too.
         ids, labels, _ = read_labelling(str(answer))
         found = labels[match_ids(graph.ids, ids)]
+        record["K"] = len(set(found.tolist()) - {-1})
         record["modularity"] = metrics.modularity(graph, found)
         if truth:
             record["ari"] = compare(Labelling(graph.ids, found), read_labelling(str(truth)))["ari"]

@@ -27,7 +27,7 @@ class Job:
     warm_up: str
     threads: int
     loaded: bool = False
-    planted: bool = False  # known to have no loops or repeats, so a peer need not look for any
+    planted: bool = False  # known to have no loops, repeats or gaps in its ids to look for
     stages: dict[str, float] = field(default_factory=dict)
 
     @contextmanager
@@ -48,7 +48,8 @@ def ours(job: Job, method: str = "auto", **options: Any) -> Solve:
     options.setdefault("threads", job.threads)
     source: Any = job.path
     if job.loaded:
-        source = bigcomm.load(job.path, directed=method in DIRECTED, threads=job.threads)
+        engine = {key: options.get(key) for key in ("threads", "memory_limit", "client")}
+        source = bigcomm.load(job.path, directed=method in DIRECTED, **engine)
 
     def solve() -> tuple[Any, Any] | int:
         if method == "estimate-k":
@@ -104,8 +105,9 @@ def main() -> None:
     record, answer = measure(contender(name), job)
     if isinstance(answer, tuple):
         pq.write_table(pa.table(list(answer), ["node", "community"]), destination)
-        answer = len(set(answer[1].tolist()) - {-1})
-    print(json.dumps(record | {"K": answer}))
+    else:
+        record["K"] = answer
+    print(json.dumps(record))
 
 
 if __name__ == "__main__":

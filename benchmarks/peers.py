@@ -1,8 +1,8 @@
 """Other libraries, each in the fastest set-up that we found for it.
 
-All read the file with pyarrow, use dense integer ids as indices without mapping them, and get
-float32 where they take it. Leiden makes one iteration, which is as accurate as igraph's default
-of two on the planted graphs; `leiden,iterations=2` gives the default.
+All read the file with pyarrow, use a planted graph's dense ids as indices without mapping them,
+and get float32 where they take it. Leiden makes one iteration, which is as accurate as igraph's
+default of two on the planted graphs; `leiden,iterations=2` gives the default.
 """
 
 import io
@@ -33,12 +33,17 @@ def read_edges(job: Job):
     with job.stage("read"):
         table = read_table(job.path)
         weights = table["weight"].to_numpy() if "weight" in table.column_names else None
+    with job.stage("ids"):
         if pa.types.is_integer(table[0].type):
             ends = [table[end].to_numpy() for end in (0, 1)]
             n = max(end.max() for end in ends).item() + 1
             if n <= 4 * table.num_rows and min(end.min() for end in ends) >= 0:
-                return np.arange(n), *ends, weights
-    with job.stage("ids"):
+                if job.planted:
+                    return np.arange(n), *ends, weights
+                used = np.zeros(n, bool)
+                used[ends[0]] = used[ends[1]] = True
+                index = np.cumsum(used, dtype=np.int32) - 1
+                return np.flatnonzero(used), index[ends[0]], index[ends[1]], weights
         codes = pa.chunked_array(table[0].chunks + table[1].chunks).dictionary_encode()
         indices = np.concatenate([chunk.indices for chunk in codes.chunks])
         return codes.chunks[-1].dictionary, *np.split(indices, 2), weights

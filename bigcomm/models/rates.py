@@ -7,9 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bigcomm.arrays import Floats, Ints
+from bigcomm.engine.machine import describe_size, free_memory
 from bigcomm.errors import ParameterError, ResourceError
+from bigcomm.io.limits import check_node_count
 
-MAX_NODES = 2**31 - 2
+# The measured peak for each node of a pure model while it is laid out for the sampler.
+NODE_BYTES = 80
 # Room for the rounding in a parameter that is meant to be exactly 1.
 SLACK = 1e-6
 
@@ -141,6 +144,15 @@ def count(value: float, name: str) -> int:
     number = numbers(value, name)
     if number.ndim or number % 1 or number < 1:
         raise ParameterError(f"{name} must be a whole number of at least 1, not {value!r}")
-    if number > MAX_NODES:
-        raise ResourceError(f"{name} is {int(number):,}, above the limit of {MAX_NODES:,}")
+    check_node_count(int(number), "the model")
     return int(number)
+
+
+def check_memory(size: float, purpose: str, remedy: str = "use fewer") -> None:
+    """Refuse at once what the system would otherwise kill later."""
+    # Asking the system takes as long as drawing a small graph.
+    if size > 1e8 and size > (free := free_memory()):
+        raise ResourceError(
+            f"{purpose} need about {describe_size(size)} of memory, but {describe_size(free)} "
+            f"is free; {remedy}"
+        )

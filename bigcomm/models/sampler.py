@@ -28,6 +28,7 @@ class Sampler:
         _, theta, kinds = self.senders
         degrees = theta * (rates.profiles @ rates.receivers.masses)[kinds]
         work = np.cumsum(np.minimum(degrees, len(theta)) + 1)
+        self.rough_edges = (work[-1] - len(theta)) / (1 if directed else 2)
         cuts = np.searchsorted(work, np.arange(TASK_SIZE, work[-1], TASK_SIZE))
         self.tasks = list(starmap(slice, pairwise(sorted({0, *cuts.tolist(), len(theta)}))))
 

@@ -127,5 +127,9 @@ def test_bad_parameters_are_refused(make, message):
 def test_impossible_sizes_are_refused():
     with pytest.raises(ResourceError, match="limit"):
         models.erdos_renyi(10**12, 1e-12)
+    with pytest.raises(ResourceError, match=r"write\(\)"):
+        models.erdos_renyi(10**6, 0.5).sample()
+    with pytest.raises(ResourceError, match="1,000,000 communities"):
+        models.planted(10**6, 10**7, K=10**6)
     with pytest.raises(ResourceError, match="n x n"):
         models.erdos_renyi(100_000, 1e-5).expected()
