@@ -14,13 +14,14 @@ import pyarrow as pa
 
 from bigcomm.errors import InputError
 from bigcomm.io.columns import one_chunk
-from bigcomm.io.dialect import BLANKS, Dialect, first_lines, line_breaks, sniff
+from bigcomm.io.dialect import Dialect, first_lines, line_breaks, sniff
 from bigcomm.io.files import compression, display_name, is_regular, open_bytes, reading
 from bigcomm.io.limits import MAX_LINE_BYTES, line_too_long
 from bigcomm.io.options import ReadOptions
 from bigcomm.kernels import text as kernels
 
-BLOCK_BYTES = 4 << 20
+# Smaller blocks lose time, as each pushes the table of ids out of the cache.
+BLOCK_BYTES = 8 << 20
 _PART_BYTES = 8 << 20
 _MAX_PARTS = 1024
 _BREAK = re.compile(rb"[\r\n]")
@@ -223,7 +224,7 @@ class _Parser:
             _decoded(data[:end], place)
         data = _without_line(data, self.dialect.repeated)
         block = np.frombuffer(data, np.uint8, end)
-        columns = self._parse_strict(block) if self._is_strict(data) else None
+        columns = self._parse_strict(block)
         if columns is None:
             status, end, tidy = self._tidy(block)
             unfinished = status == kernels.OPEN_QUOTE and not last and size - end <= MAX_LINE_BYTES
@@ -233,20 +234,17 @@ class _Parser:
             columns = self._columns(tidy, max(self.positions) + 1)
         return Rows(columns, lambda row: place(self._tidy(block, row)[1])), min(end, size)
 
-    def _is_strict(self, data: bytes) -> bool:
-        """Whether the block has nothing that needs tidying, as far as single bytes tell."""
-        return not any(byte in data for byte in b'"#% \t' if chr(byte) != self.dialect.delimiter)
-
     def _parse_strict(self, block: Any) -> list[pa.Array] | None:
+        """The columns of a block that needs no tidying, as most blocks do not."""
+        lines = kernels.strict_lines(block, ord(self.dialect.delimiter)) if len(block) else -1
+        if lines < 0:
+            return None
         try:
             columns = self._columns(block, self.dialect.width)
         except pa.ArrowInvalid:
             return None
-        # An empty field may be a run of blanks, which would shift the fields after it.
-        blanks = self.dialect.delimiter == BLANKS
-        whole = sorted(self.positions) == list(range(len(self.positions)))
-        doubtful = blanks and (not whole or any(column.null_count for column in columns))
-        return None if doubtful else columns
+        # Arrow lets a stray quote swallow lines silently.
+        return columns if len(columns[0]) == lines else None
 
     def _tidy(self, block: Any, max_rows: int = -1) -> tuple[int, int, Any]:
         dialect, out = self.dialect, np.empty(len(block) + 1, np.uint8)

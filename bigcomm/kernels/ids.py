@@ -15,29 +15,36 @@ from bigcomm.arrays import Ints
 from bigcomm.kernels.intrinsics import prefetch
 from bigcomm.kernels.jit import kernel
 
-AHEAD = 24
+AHEAD = 32
+MINUS, ZERO = b"-0"
 # A text slot holds the high bits of a hash above the position of a record.
 POSITION = (1 << 40) - 1
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _eight_bytes(typing_context: Any, data: Any, position: Any) -> Any:
-    """The unaligned little-endian word at `data[position:position + 8]`."""
+def _word(typing_context: Any, data: Any, start: Any, stop: Any) -> Any:
+    """The first one to eight bytes of `data[start:stop]` as a little-endian, zero-padded word.
+
+    Near the end of `data`, which has at least eight bytes, the load starts earlier instead.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def least(a: Any, b: Any) -> Any:
+            return builder.select(builder.icmp_signed("<", a, b), a, b)
+
+        word = ir.IntType(64)
         array = context.make_array(signature.args[0])(context, builder, arguments[0])
-        address = builder.gep(array.data, [arguments[1]])
-        return builder.load(builder.bitcast(address, ir.IntType(64).as_pointer()), align=1)
+        start, stop = arguments[1:]
+        safe = least(start, builder.sub(array.nitems, word(8)))
+        address = builder.bitcast(builder.gep(array.data, [safe]), word.as_pointer())
+        early = builder.mul(builder.sub(start, safe), word(8))
+        unused = builder.mul(
+            builder.sub(word(8), least(builder.sub(stop, start), word(8))), word(8)
+        )
+        value = builder.lshr(builder.load(address, align=1), early)
+        return builder.and_(value, builder.lshr(word(-1), unused))
 
-    return types.uint64(data, types.int64), generate
-
-
-@kernel
-def _word(data: Ints, start: int, stop: int) -> np.int64:
-    """The first eight bytes of `data[start:stop]`, padded with zeros; never reads past the end."""
-    safe = min(start, len(data) - 8)
-    word = _eight_bytes(data, safe) >> np.uint64(8 * (start - safe))
-    return np.int64(word & (~np.uint64(0) >> np.uint64(64 - 8 * min(stop - start, 8))))
+    return types.int64(data, types.int64, types.int64), generate
 
 
 @kernel
@@ -90,8 +97,10 @@ def hash_texts(offsets: Ints, data: Ints, hashes: Ints) -> None:
     for i in range(len(hashes)):
         stop = offsets[i + 1]
         value = (stop - offsets[i]) << 56
-        for start in range(offsets[i], stop, 8):
+        start = offsets[i]
+        while start < stop:
             value = _mix(value ^ _word(data, start, stop))
+            start += 8
         hashes[i] = value
 
 
@@ -117,14 +126,11 @@ def code_texts(
         if i + 2 * AHEAD < len(hashes):
             prefetch(slots, hashes[i + 2 * AHEAD] & mask)
             near = hashes[i + AHEAD]
-            entry = slots[near & mask]
-            entry = (
-                entry
-                if (entry ^ near) <= POSITION and (entry ^ near) >= 0
-                else (slots[(near + 1) & mask])
-            )
-            prefetch(records, entry & POSITION)
-            prefetch(records, (entry & POSITION) + 3)
+            # Most texts are in their own slot or the next; choosing by arithmetic spares a branch.
+            displaced = (slots[near & mask] ^ near) & ~POSITION != 0
+            record = slots[(near + displaced) & mask] & POSITION
+            prefetch(records, record)
+            prefetch(records, record + 2)
         start, stop = offsets[i], offsets[i + 1]
         length = stop - start
         if length == 0:
@@ -176,30 +182,47 @@ def words_after(offsets: Ints, data: Ints, skip: int, words: Ints) -> None:
 
 
 @kernel
+def _digits(word: int, count: int) -> Any:
+    """The value of the first one to eight characters, or 2^63 if one is not a digit.
+
+    All are converted at once (Lemire, "Number parsing at a gigabyte per second").
+    """
+    value = np.uint64(word ^ 0x3030303030303030) << np.uint64(64 - 8 * count)
+    others = (value | (value + np.uint64(0x7676767676767676))) & np.uint64(0x8080808080808080)
+    value = (value * np.uint64(2561) >> np.uint64(8)) & np.uint64(0x00FF00FF00FF00FF)
+    value = (value * np.uint64(6553601) >> np.uint64(16)) & np.uint64(0x0000FFFF0000FFFF)
+    return value * np.uint64(42949672960001) >> np.uint64(32) | np.uint64(others != 0) << np.uint64(
+        63
+    )
+
+
+@kernel
 def plain_integers(offsets: Ints, data: Ints, values: Ints) -> bool:
     """Parse texts that are int64 values spelled as Python prints them; False if one is not."""
     for i in range(len(values)):
-        start, stop = offsets[i], offsets[i + 1]
-        negative = start < stop and data[start] == 45
+        start, stop = offsets[i], offsets[np.uint64(i + 1)]
+        # The usual id, short and without a sign or a zero in front, takes half the instructions.
+        if 0 < stop - start <= 8 and start + 8 <= len(data):
+            word = _word(data, start, start + 8)
+            value = _digits(word, stop - start)
+            if np.int64(value) >= 0 and word & 255 != ZERO:
+                values[i] = value
+                continue
+        negative = start < stop and data[np.uint64(start)] == MINUS
         start += negative
-        digits = stop - start
-        if digits < 1 or digits > 19 or (data[start] == 48 and (digits > 1 or negative)):
+        count = stop - start
+        if count < 1 or count > 19:
             return False
-        value = np.uint64(0)
-        size = (digits - 1) % 8 + 1
-        while start < stop:
-            # Eight digits at once (Lemire, "Number parsing at a gigabyte per second").
-            word = np.uint64(_word(data, start, stop) ^ 0x3030303030303030)
-            word <<= np.uint64(64 - 8 * size)
-            if (word | (word + np.uint64(0x7676767676767676))) & np.uint64(0x8080808080808080):
-                return False
-            word = (word * np.uint64(2561) >> np.uint64(8)) & np.uint64(0x00FF00FF00FF00FF)
-            word = (word * np.uint64(6553601) >> np.uint64(16)) & np.uint64(0x0000FFFF0000FFFF)
-            word = word * np.uint64(42949672960001) >> np.uint64(32)
-            value = value * np.uint64(100_000_000) + word
-            start += size
-            size = 8
-        if value > np.uint64(0x7FFFFFFFFFFFFFFF) + np.uint64(negative):
+        word, size = _word(data, start, stop), ((count - 1) & 7) + 1
+        value = marks = _digits(word, size)
+        if count > 8:
+            group = _digits(_word(data, start + size, stop), 8)
+            value, marks = value * np.uint64(10**8) + group, marks | group
+        if count > 16:
+            group = _digits(_word(data, start + size + 8, stop), 8)
+            value, marks = value * np.uint64(10**8) + group, marks | group
+        padded = (word & 255 == ZERO) & ((count > 1) | negative)
+        if padded | (np.int64(marks) < 0) | (value > np.uint64(2**63 - 1) + np.uint64(negative)):
             return False
         values[i] = -np.int64(value) if negative else np.int64(value)
     return True

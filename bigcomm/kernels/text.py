@@ -1,10 +1,49 @@
 """What Arrow's CSV parser lacks: comments, blanks around fields, and a check of quotes."""
 
+import numpy as np
+
 from bigcomm.arrays import Ints
 from bigcomm.kernels.jit import kernel
 
 DONE, OPEN_QUOTE, STRAY_QUOTE, FEW_FIELDS, MANY_FIELDS = range(5)
 TAB, LINE_FEED, RETURN, SPACE, QUOTE, HASH, PERCENT = b'\t\n\r "#%'
+
+
+@kernel
+def strict_lines(data: Ints, delimiter: int) -> int:
+    """The number of lines with text, or -1 if neighbouring bytes show a need for `tidy_rows`.
+
+    There is no branch, so the loop runs on vectors.
+    """
+    separator = np.uint8(delimiter)
+    first = data[0]
+    faults = int(first in (SPACE, TAB, HASH, PERCENT))
+    lines, quotes, closes, opens = 0, 0, 0, int(first == QUOTE)
+    for start in range(0, len(data) - 1, 1 << 12):
+        befores, afters = data[start:], data[start + 1 : start + 1 + (1 << 12)]
+        fault = False
+        ended = quoted = closed = opened = np.int16(0)
+        for i in range(len(afters)):
+            before, after = befores[i], afters[i]
+            new_line = (before == LINE_FEED) | (before == RETURN)
+            last = (after == LINE_FEED) | (after == RETURN)
+            starts, ends = new_line | (before == separator), last | (after == separator)
+            fault |= new_line & ((after == HASH) | (after == PERCENT))
+            fault |= starts & ((after == SPACE) | ((after == TAB) & (separator != TAB)))
+            fault |= ends & ((before == SPACE) | ((before == TAB) & (separator != TAB)))
+            fault |= (separator == SPACE) & (after == TAB)
+            ended = np.int16(ended + (last & ~new_line))
+            quoted = np.int16(quoted + (before == QUOTE))
+            closed = np.int16(closed + ((before == QUOTE) & ends))
+            opened = np.int16(opened + ((after == QUOTE) & starts))
+        faults += fault
+        lines, quotes, closes, opens = (
+            lines + ended,
+            quotes + quoted,
+            closes + closed,
+            opens + opened,
+        )
+    return lines if faults == 0 and 2 * opens == 2 * closes == quotes else -1
 
 
 @kernel
