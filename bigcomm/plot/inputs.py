@@ -7,7 +7,7 @@ import numpy as np
 
 from bigcomm.api import load
 from bigcomm.arrays import Ints
-from bigcomm.eigen.leading import SPARE_TOLERANCE, leading_eigenpairs
+from bigcomm.eigen.leading import leading_eigenpairs
 from bigcomm.eigen.pairs import Eigenpairs
 from bigcomm.engine.run import Run
 from bigcomm.errors import InputError, ParameterError
@@ -76,12 +76,12 @@ class Partition:
     def spectrum(self, run: Run) -> tuple[Eigenpairs, Noise]:
         """Rough leading pairs of the Laplacian that `signal` tests, and a few more."""
         K, found = len(self.numbers), []
+        # Resolving the crowded noise is most of the cost. A value's error is about this squared.
+        tolerance = 0.03 if self.adjacency.entries < 4e6 else 0.15
         for view in views(self.adjacency, run):
             noise = calibrated_noise(*view, run)
             start = indicators(self.codes, K, noise)
             run.known_pairs = Eigenpairs(np.ones(K), start, np.ones(K), "labels")
-            pairs = leading_eigenpairs(
-                noise.pencil, K, run, tolerance=SPARE_TOLERANCE, spare=FURTHER
-            )
+            pairs = leading_eigenpairs(noise.pencil, K, run, tolerance=tolerance, spare=FURTHER)
             found.append((replace(pairs, values=noise.unsquared(pairs.values)), noise))
         return max(found, key=lambda both: both[1].count(both[0].values))

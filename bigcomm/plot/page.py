@@ -31,11 +31,11 @@ def summary(result: Any, graph: Any, *, title: str | None = None, **options: Any
         draw_adjacency(partition, run, axes[0])
         pairs, noise = partition.spectrum(run)
     K, numbered = len(partition.numbers), partition.numbers[partition.codes]
-    draw_embedding(pairs.vectors[:, :K], numbered, None, False, axes[1])
+    draw_embedding(pairs.vectors, numbered, None, False, axes[1])
     if loaded.n_nodes <= SMALL_NODES and loaded.n_edges <= SMALL_EDGES:
         drawing(labels, loaded, title="Graph", ax=axes[2])
     else:
-        draw_embedding(pairs.vectors[:, :K], numbered, None, True, axes[2])
+        draw_embedding(pairs.vectors, numbered, None, True, axes[2])
     sizes(labels, ax=axes[3])
     draw_spectrum(pairs.values, noise.edge, K, axes[4])
     phase_diagram(signal, ax=axes[5])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from bigcomm.arrays import Floats, Ints
+from bigcomm.arrays import Floats, Ints, Mask
 from bigcomm.engine.run import start_run
 from bigcomm.errors import ParameterError
 from bigcomm.methods.choose_k import KEstimate
@@ -73,19 +73,23 @@ def embedding(
         return draw_embedding(vectors, labels, corners, cone, ax)
     with start_run() as run:
         partition = Partition.of(*labelled_graph(result, graph), run)
-        vectors = partition.spectrum(run)[0].vectors[:, : len(partition.numbers)]
+        vectors = partition.spectrum(run)[0].vectors
     return draw_embedding(vectors, partition.numbers[partition.codes], None, cone, ax)
 
 
-def draw_embedding(vectors: Floats, labels: Ints, pure: Any, cone: bool, ax: Axes | None) -> Axes:
-    """`pure` marks the corner rows; without it, the communities' centres are the corners."""
+def draw_embedding(
+    vectors: Floats, labels: Ints, pure: Mask | None, cone: bool, ax: Axes | None
+) -> Axes:
+    """`pure` marks the corner rows; without it, corners are fitted to the labels."""
     # The order is random so that no community is painted over the others.
     rng, kept = np.random.default_rng(0), np.flatnonzero(labels >= 0)
     shown = rng.choice(kept, min(len(kept), MAX_POINTS), replace=False)
-    anchors = shown if pure is None else np.flatnonzero(pure)
-    numbers = np.unique(labels[anchors])
-    corners = np.array([vectors[anchors[labels[anchors] == k]].mean(axis=0) for k in numbers])
-    weights = vectors[shown] @ np.linalg.pinv(corners)
+    if pure is None:
+        numbers = np.unique(labels[shown])
+        weights = _fitted_weights(vectors[shown], labels[shown, None] == numbers)
+    else:
+        corners = np.flatnonzero(pure)[np.argsort(labels[pure])]
+        numbers, weights = labels[corners], vectors[shown] @ np.linalg.pinv(vectors[corners])
     cone = cone or len(numbers) < 3
     if not cone:
         # Dividing by the sum removes the degrees. The floor bounds rows far outside the cone.
@@ -110,6 +114,16 @@ def draw_embedding(vectors: Floats, labels: Ints, pure: Any, cone: bool, ax: Axe
     return ax
 
 
+def _fitted_weights(rows: Floats, members: Mask) -> Floats:
+    """The linear image of the rows that best tells the communities apart; a typical member has 1.
+
+    Inverting the communities' centres would fail where the vectors hardly part two of them.
+    """
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True) + 1e-30
+    weights = rows @ np.linalg.lstsq(rows / lengths, members.astype(rows.dtype))[0]
+    return weights / (np.abs(weights * members).sum(axis=0) / members.sum(axis=0) + 1e-30)
+
+
 def _outline(ax: Axes, ends: Floats, cone: bool) -> None:
     path = np.stack([0 * ends, ends], axis=1).reshape(-1, 2) if cone else np.vstack([ends, ends[0]])
-    ax.plot(*path.T, color="0.2", linewidth=0.8)
+    ax.plot(*path.T, color="0.2", linewidth=min(0.8, 8 / len(ends)))
