@@ -18,7 +18,7 @@ from bigcomm.steps.memberships import Mixture, diagonal_roots, mixture
 from bigcomm.steps.neighbours import count_neighbours, shares
 from bigcomm.steps.purity import corner_weights
 from bigcomm.steps.rows import ratios, unit_rows
-from bigcomm.steps.scatter import row_variances
+from bigcomm.steps.scatter import is_singular, row_variances
 from bigcomm.steps.simplex import nearest_rows, outliers, successive_projection
 from bigcomm.steps.spanning import spanning_partition
 from bigcomm.steps.subsample import sample_rows
@@ -44,7 +44,8 @@ def svm_cone(graph: Adjacency, K: int, run: Run) -> Fit:
     them all"."""
     pairs = _full_rank_pairs(graph, K, run)
     pure = cone_corners(graph, pairs, run)
-    corners, P = _unit_diagonal(pairs.vectors[pure], np.diag(pairs.values), run)
+    corners, pure = _independent(pairs.vectors[pure], pure, pairs, run)
+    corners, P = _unit_diagonal(corners, np.diag(pairs.values), run)
     found = mixture(pairs.vectors, corners, run)
     return _fit(found, pairs, pure, P, found.totals)
 
@@ -60,9 +61,9 @@ def mixed_score(graph: Adjacency, K: int, run: Run, *, threshold: float | None =
     if noisy:
         sketch = kmeans(sketch, min(CENTRES * K, graph.n), run, starts=2).centres
     vertices = sketch[successive_projection(sketch, K, run)]
-    corners, P = _unit_diagonal(vertices, np.diag(pairs.values), run)
+    corners, pure = _independent(vertices, sample[nearest_rows(rows[sample], vertices)], pairs, run)
+    corners, P = _unit_diagonal(corners, np.diag(pairs.values), run)
     found = mixture(rows, corners, run)
-    pure = sample[nearest_rows(rows[sample], vertices)]
     return _fit(found, pairs, pure, P, found.totals * np.abs(pairs.vectors[:, 0]))
 
 
@@ -79,9 +80,10 @@ def occam(graph: Adjacency, K: int, run: Run, *, tau: float | None = None) -> Fi
     sample = sample_rows(n, K, run)
     rows = unit_rows(pairs.vectors[sample] * roots, run, float(tau))
     centres = kmedians(rows, K, run)
-    found = mixture(pairs.vectors, centres / np.sqrt(pairs.values), run)
     pure = sample[nearest_rows(rows, centres)]
-    return _fit(found, pairs, pure, centres @ centres.T, found.totals)
+    corners, pure = _independent(centres / np.sqrt(pairs.values), pure, pairs, run)
+    found = mixture(pairs.vectors, corners, run)
+    return _fit(found, pairs, pure, corners * pairs.values @ corners.T, found.totals)
 
 
 def mixed(graph: Adjacency, K: int, run: Run) -> Fit:
@@ -96,7 +98,7 @@ def mixed(graph: Adjacency, K: int, run: Run) -> Fit:
     rates = neighbours.rates(weights, vertices, run) * graph.degrees.mean()
     corners, P = _unit_diagonal(np.eye(K), rates, run)
     found = mixture(weights, corners, run)
-    pure = neighbours.sample[nearest_rows(shares(neighbours.scatter.rows), vertices)]
+    pure = neighbours.sample[nearest_rows(shares(neighbours.sampled), vertices)]
     return _fit(found, start.pairs, pure, P, found.totals)
 
 
@@ -112,6 +114,18 @@ def _full_rank_pairs(graph: Adjacency, K: int, run: Run, *, positive: bool = Fal
             f"the graph has {rank}; choose a smaller K{remedy}"
         )
     return pairs
+
+
+def _independent(corners: Floats, pure: Ints, pairs: Eigenpairs, run: Run) -> tuple[Floats, Ints]:
+    """Clustering can miss a vector that sits on a few nodes; successive projection cannot."""
+    if not is_singular(corners):
+        return corners, pure
+    run.warn(
+        "the method's own corners are linearly dependent, as when some eigenvectors sit on a few "
+        "nodes, so successive projection chose them instead; method 'mixed' suits this graph better"
+    )
+    pure = successive_projection(pairs.vectors, len(pure), run)
+    return pairs.vectors[pure], pure
 
 
 def _unit_diagonal(corners: Floats, form: Floats, run: Run) -> tuple[Floats, Floats]:

@@ -13,11 +13,12 @@ from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.kernels.corners import lowest_margins
 from bigcomm.steps.kmeans import kmeans
-from bigcomm.steps.scatter import SLABS, Scatter, row_variances
+from bigcomm.steps.scatter import Scatter, row_variances
 from bigcomm.steps.simplex import nearest_rows, squared_lengths
 from bigcomm.steps.subsample import sample_rows
 
 DENSE = 50  # from this mean number of neighbours, short rows can be trusted too
+SLABS = (1, 3 / 4, 1 / 2, 1 / 4, 1 / 8, 1 / 32)  # ever smaller shares of the outermost rows
 PILES = 64
 GAP = 1e-12
 
@@ -34,7 +35,8 @@ def cone_corners(graph: Adjacency, pairs: Eigenpairs, run: Run) -> Ints:
     sample = sample_rows(n, K, run)
     sample = np.union1d(sample[scales[sample] > 0], support)
     ends = vectors[sample] * (graph.degrees.mean() / pairs.values)
-    scatter = Scatter.of(vectors[sample], variances[sample], ends, graph.degrees[sample])
+    spread = (ends.T * graph.degrees[sample]) @ ends / graph.degrees[sample].sum()
+    scatter = Scatter(vectors[sample].astype(float), variances[sample], spread)
     units = scatter.rows * scales[sample, None]
     corners = scatter.first_fit(_slab_corners(units[np.argsort(units @ normal)], K, run))
     return sample[nearest_rows(units, corners)]

@@ -5,7 +5,6 @@ node's edges that go to each community lie in a simplex whose corners are the pu
 however rough Z is, and the noise in them is that of counting.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,12 +14,13 @@ from bigcomm.eigen.operators import adjacency, block_width, tall_block
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.kernels.memberships import clip_to_simplex
-from bigcomm.steps.scatter import SLABS, Scatter, row_variances
+from bigcomm.steps.scatter import row_variances
 from bigcomm.steps.subsample import sample_rows
 
 # After an odd number of rounds, a node's own hard label would come back from its neighbours.
 ROUNDS = 2
 RIDGE = 0.3  # over the edges of a mean node: about the variance of one of its shares
+OUTERMOST = 1 / 32  # the refinement draws a corner inwards, but hardly outwards
 SPARSE = 0.01  # a matrix with a smaller share of entries is all but wholly noise
 
 
@@ -28,25 +28,21 @@ SPARSE = 0.01  # a matrix with a smaller share of entries is all but wholly nois
 class Neighbours:
     guess: Floats  # Z, with columns of zeros after the K-th
     counts: Floats  # A Z over the mean degree
-    variances: Floats  # as in `Scatter`, for every row
+    variances: Floats  # of each row's noise, as `row_variances` gives them
     body: Mask  # the nodes that count towards what is fitted
     means: Floats  # each community's mean shares
     sample: Ints  # of the body
-    scatter: Scatter  # of the sample
+    sampled: Floats  # its counts
 
-    def corners(self) -> Iterator[Floats]:
-        """The shares of ever smaller, ever purer parts of each community."""
-        rows, corners = self.scatter.rows, self.means
-        groups = self.guess[self.sample].argmax(axis=1)
-        members = [np.flatnonzero(groups == k) for k in range(len(corners))]
-        for slab in SLABS[2:]:  # from the outer half, as the refinement draws corners inwards
-            places = shares(rows) @ ridge_inverse(corners, 1e-3)
-            purest = [
-                some[np.argsort(-places[some, k])[: int(slab * len(some)) + 1]]
-                for k, some in enumerate(members)
-            ]
-            corners = shares(np.array([rows[some].sum(axis=0) for some in purest]) + 1e-9 * corners)
-            yield corners
+    def corners(self) -> Floats:
+        """The pooled shares of the outermost nodes of each community."""
+        places = shares(self.sampled) @ ridge_inverse(self.means, 1e-3)
+        groups, pooled = self.guess[self.sample].argmax(axis=1), 1e-9 * self.means
+        for k in range(len(pooled)):
+            members = np.flatnonzero(groups == k)
+            outermost = np.argsort(-places[members, k])[: int(OUTERMOST * len(members)) + 1]
+            pooled[k] += self.sampled[members[outermost]].sum(axis=0)
+        return shares(pooled)
 
     def rates(self, weights: Floats, corners: Floats, run: Run) -> Floats:
         """The B for which weights B weights' fits A over its mean degree, where the counts are
@@ -95,10 +91,8 @@ def count_neighbours(graph: Adjacency, labels: Ints, body: Mask, K: int, run: Ru
         counts = np.ascontiguousarray(counts[:, :K])
     sample = np.flatnonzero(body)
     sample = sample[sample_rows(len(sample), K, run)]
-    scatter = Scatter.of(
-        counts[sample], variances[sample], guess[sample, :K], graph.degrees[sample]
-    )
-    return Neighbours(guess, counts, variances, body, means[:K, :K], sample, scatter)
+    sampled = counts[sample].astype(float)
+    return Neighbours(guess, counts, variances, body, means[:K, :K], sample, sampled)
 
 
 def _gram(left: Floats, right: Floats, run: Run, mask: Mask) -> Floats:

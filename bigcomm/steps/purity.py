@@ -18,6 +18,7 @@ from bigcomm.steps.neighbours import RIDGE, Neighbours, ridge_inverse, shares
 from bigcomm.steps.simplex import successive_projection
 
 ITERATIONS = 15
+PURE = 0.1  # the first guess at the share of pure nodes; a high one drags corners into the crowd
 
 
 class Kinds(NamedTuple):
@@ -36,10 +37,9 @@ class Kinds(NamedTuple):
 
 def corner_weights(neighbours: Neighbours, run: Run) -> tuple[Floats, Floats]:
     """Each node's degree split among the corners, and the corners. It uses up the counts."""
-    scatter = neighbours.scatter
     if neighbours.variances.any():
-        return _posterior_weights(neighbours, scatter.first_fit(neighbours.corners()), run)
-    points = shares(scatter.rows)
+        return _posterior_weights(neighbours, neighbours.corners(), run)
+    points = shares(neighbours.sampled)
     corners = points[successive_projection(points.astype(np.float32), points.shape[1], run)]
     return neighbours.counts @ invert_corners(corners).astype(np.float32), corners
 
@@ -70,10 +70,11 @@ def _posterior_weights(neighbours: Neighbours, corners: Floats, run: Run) -> tup
 
 def _spread_of_an_edge(neighbours: Neighbours) -> float:
     """The variance of a neighbour's soft memberships, over that of a hard label."""
-    scatter = neighbours.scatter
-    degrees, second = scatter.rows.sum(axis=1), scatter.spread.trace()
-    squares = (scatter.rows**2).sum(axis=1) @ (1 / (degrees + 1e-300))
-    noise = scatter.variances @ (1 / (degrees + 1e-300))
+    rows, sample = neighbours.sampled, neighbours.sample
+    degrees = rows.sum(axis=1) + 1e-300
+    second = degrees @ (neighbours.guess[sample] ** 2).sum(axis=1) / degrees.sum()
+    squares = (rows**2).sum(axis=1) @ (1 / degrees)
+    noise = neighbours.variances[sample] @ (1 / degrees)
     # The squared length of a node's expected shares, less what its own noise adds.
     first = (squares - noise * second) / max(degrees.sum() - noise, 1e-3 * degrees.sum())
     first = min(max(first, 0), 0.99)
@@ -87,7 +88,7 @@ def _fit_kinds(counts: Floats, corners: Floats) -> Kinds:
     moments = np.column_stack([counts, totals > 0, squares])
     start = corners + 1e-3 / K  # the worth of one edge: it keeps a rare kind's corner in place
     sums = np.vstack([np.zeros((K, K + 2)), moments.sum(axis=0)])
-    priors = np.append(np.full(K, 0.5 / K), 0.5)
+    priors = np.append(np.full(K, PURE / K), 1 - PURE)
     for iteration in range(ITERATIONS + 1):
         corners = sums[:K, :K] + start
         corners /= corners.sum(axis=1, keepdims=True)

@@ -16,7 +16,6 @@ from bigcomm.steps.noise_edge import Weights
 
 ROUNDING = 2e-5  # of the matrix's sum of squares: what float32 eigenvalues may leave over
 QUARTILE = 0.6745  # of the standard normal distribution
-SLABS = (1, 3 / 4, 1 / 2, 1 / 4, 1 / 8, 1 / 32)  # ever smaller shares of the outermost rows
 
 
 def row_variances(graph: Adjacency, values: Floats, run: Run) -> Floats:
@@ -36,11 +35,6 @@ class Scatter:
     rows: Floats
     variances: Floats
     spread: Floats  # the mean of x'x over the far ends of the edges
-
-    @classmethod
-    def of(cls, rows: Floats, variances: Floats, ends: Floats, degrees: Floats) -> "Scatter":
-        """`ends` are the sampled rows of X."""
-        return cls(rows.astype(float), variances, (ends.T * degrees) @ ends / degrees.sum())
 
     def misfit(self, corners: Floats) -> float:
         """The median depth of the negative coordinates, over that which noise alone would give.

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from benchmarks import liu, paper, qing
+from benchmarks import liu, memberships, paper, qing
 
 
 def test_qing(tmp_path, capsys):
@@ -44,3 +44,10 @@ def test_liu_on_the_real_networks(shared_data, tmp_path):
     assert max(study["sizes"]["scdre"]) < 600 < 2300 < max(study["sizes"]["score+"])
     assert {1, 2, 8} <= {K for _, K in study["sweep"]}
     assert (tmp_path / "liu-hamsterster.png").exists()
+
+
+def test_memberships(tmp_path):
+    memberships.main(["--quick", "--folder", str(tmp_path)])
+    records = json.loads((tmp_path / "memberships-quick.json").read_text())["records"]
+    usual = paper.select(records, memberships.errors, change="none")[0]["result"]
+    assert min(usual, key=usual.get) == "mixed"

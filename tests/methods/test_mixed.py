@@ -8,8 +8,10 @@ import scipy.sparse as sp
 import bigcomm
 from bigcomm import models
 from bigcomm.engine.run import SOLVERS, start_run
+from bigcomm.methods import mixed as recipes
 from bigcomm.methods.table import METHODS
 from bigcomm.metrics import misclassified, mixed_error
+from bigcomm.steps.kmeans import Clusters
 from tests.graphs import adjacency_of, block_graph, sampled
 
 pytestmark = pytest.mark.filterwarnings(
@@ -194,6 +196,17 @@ def test_awkward_graphs_give_finite_output_or_a_clear_error(method, name):
 def test_a_graph_of_too_low_a_rank_is_refused(method):
     with pytest.raises(bigcomm.InputError, match="corner matrix is singular"):
         bigcomm.detect(AWKWARD["biclique"], 3, method=method)
+
+
+@pytest.mark.parametrize("method", ["svm-cone", "mixed-score", "occam"])
+def test_dependent_corners_give_way_to_successive_projection(method, monkeypatch):
+    monkeypatch.setattr(recipes, "cone_corners", lambda *_: np.zeros(3, int))
+    monkeypatch.setattr(recipes, "kmedians", lambda *_: np.ones((3, 3)))
+    monkeypatch.setattr(recipes, "kmeans", lambda *_, starts: Clusters(None, np.ones((9, 3), "f")))
+    matrix, truth = block_graph([100, 100, 100], 0.5, 0.05)
+    result = bigcomm.detect(matrix, 3, method=method)
+    assert misclassified(truth, result.labels) == 0
+    assert "successive projection chose them" in result.report["warnings"][0]
 
 
 @pytest.mark.parametrize("method", ["spacl", "svm-cone", "mixed-score", "mixed"])
