@@ -68,7 +68,7 @@ def test_hubs_among_leaves_are_no_communities(least):
 
 
 @pytest.mark.parametrize("disassortative", [False, True])
-@pytest.mark.parametrize(("K", "degree"), [(1, 100), (5, 60)])
+@pytest.mark.parametrize(("K", "degree"), [(1, 100), (5, 60), (4, 200)])
 def test_overfull_hubs_are_no_communities(K, degree, disassortative):
     model = models.planted(2000, 1000 * degree, K, 0.2, disassortative=disassortative)
     assert estimate_k(model.sample()).K == K

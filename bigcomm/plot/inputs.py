@@ -17,6 +17,7 @@ from bigcomm.graph.mixing import mixing_counts
 from bigcomm.io.tables import match_ids
 from bigcomm.result import Result, read_communities
 from bigcomm.steps.noise_edge import Noise, calibrated_noise, views
+from bigcomm.steps.outliers import without_echoes
 from bigcomm.steps.signal import Signal, assess_signal, indicators
 
 FURTHER = 3  # eigenvalues shown after the K-th
@@ -81,7 +82,7 @@ class Partition:
         for view in views(self.adjacency, run):
             noise = calibrated_noise(*view, run)
             start = indicators(self.codes, K, noise)
-            run.known_pairs = Eigenpairs(np.ones(K), start, np.ones(K), "labels")
+            noise, run.known_pairs = without_echoes(noise, K, run, start)
             pairs = leading_eigenpairs(noise.pencil, K, run, tolerance=tolerance, spare=FURTHER)
             found.append((replace(pairs, values=noise.unsquared(pairs.values)), noise))
         return max(found, key=lambda both: both[1].count(both[0].values))

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints
+from bigcomm.arrays import Floats
 from bigcomm.eigen.chebyshev import MAX_SWAMPING, apply_filter, solver_width
 from bigcomm.eigen.pairs import Eigenpairs, Request
 from bigcomm.eigen.subspace import Subspace
@@ -22,46 +22,38 @@ from bigcomm.steps.noise_edge import Noise
 
 COARSE = 0.04  # twice the detection limit puts an eigenvalue 6% past the edge
 PATIENCE = 3  # times the planned filtering, spent while a column may be about to surface
-ECHO = 1.8  # an eigenvalue is at least this many times its echo
+STRONG = 1.8  # times the edge: the echo of a weaker eigenvalue stays within the noise
 
 
 def community_pairs(
     noise: Noise, limit: int, run: Run, resolution: float = COARSE, start: Floats | None = None
 ) -> Eigenpairs:
-    """The `outliers` that are not echoes of stronger ones."""
-    wanted = limit
-    while True:
-        pairs = outliers(noise, wanted, run, resolution, start)
-        kept = _without_echoes(pairs, noise, run)[:limit]
-        if len(kept) == len(pairs.values):
-            return pairs
-        if len(kept) == limit or len(pairs.values) < wanted:
-            vectors = pairs.vectors.take(kept, axis=1)
-            return Eigenpairs(pairs.values[kept], vectors, pairs.residuals[kept], pairs.solver)
-        start, wanted = pairs.vectors, wanted + 2 * (limit - len(kept))
+    """The `outliers` that are not echoes of strong ones."""
+    noise, strong = without_echoes(noise, limit, run, start)
+    if noise.count(strong.values) == limit:
+        return strong
+    return outliers(noise, limit, run, resolution, strong.vectors)
 
 
-def _without_echoes(pairs: Eigenpairs, noise: Noise, run: Run) -> Ints:
-    """The pairs that stay past the edge once overfull hubs are weighed down.
+def without_echoes(
+    noise: Noise, limit: int, run: Run, start: Floats | None = None
+) -> tuple[Noise, Eigenpairs]:
+    """The Laplacian with overfull hubs weighed down, and the strong pairs that overfill them.
 
     A strong community can ask for several edges between two hubs, which have at most one. The
     shortfall makes a weak eigenvalue on those hubs: an echo, and no further community.
     """
-    operator, sizes = noise.sides[-1], np.abs(pairs.values)
-    stronger = np.where(sizes[:, None] > ECHO * sizes, sizes[:, None], 0).astype(np.float32)
-    if not stronger.any():
-        return np.arange(len(sizes))
-
-    def weigh(rows: slice) -> Floats:
-        squares = pairs.vectors[rows] ** 2
-        degrees, counts = operator.graph.degrees[rows], operator.graph.counts[rows]
-        edges = operator.mass[rows] * counts / np.maximum(operator.unit * degrees, 1e-30)
-        # What the stronger pairs expect between a node and its like, in edges.
-        expected = (squares @ stronger) * edges[:, None]
-        return (squares * np.maximum(expected, 1)).sum(axis=0)
-
-    stays = sizes / np.add.reduce(run.threads.rows(weigh, len(pairs.vectors))) > noise.edge
-    return np.flatnonzero(stays | ~stronger.any(axis=0))
+    high = replace(noise, edge=STRONG * noise.edge)
+    strong, side = outliers(high, limit, run, start=start), noise.sides[-1]
+    if not high.count(strong.values):
+        return noise, strong
+    # What the strong pairs expect between a node and its like, in edges.
+    sizes, graph = np.abs(strong.values).astype(np.float32), side.graph
+    expected = np.einsum("ik,ik,k->i", strong.vectors, strong.vectors, sizes) * side.mass
+    expected *= graph.counts / np.maximum(side.unit * graph.degrees, 1e-30)
+    # In proportion is too little for the densest cores, whose echo then moves to lesser hubs.
+    mass = side.mass * np.maximum(expected, 1) ** (1.5 * len(noise.sides))
+    return replace(noise, sides=[*noise.sides[:-1], replace(side, mass=mass)]), strong
 
 
 def outliers(
