@@ -35,32 +35,37 @@ def sweep(
 ) -> int:
     """Write each row's next code to `updated`, and return how many labels changed.
 
-    `messages[level, code]` is the evidence for its label that a neighbour gives to a node of that
-    level with another label; the rows for the same label follow. Evidence for l adds `coupling[l]`
-    to the scores, or only adds to l's score where `coupling` is empty. `priors` holds each
+    `messages[level, code]`, flattened, is the evidence for its label that a neighbour gives to a node with
+    the same label at that level; a node with another label reads row 0. Evidence for l adds
+    `coupling[l]` to the scores, or only adds to l's score where `coupling` is empty.
+    `priors` holds each
     community's log size, the log odds from which its levels count, and its cost per edge. Rows at
     level `ceiling` or above keep their code.
     """
     K = priors.shape[1]
     evidence = np.zeros(K, np.float32)
     scores = np.zeros(K, np.float32)
-    last = len(indices) - 1
+    last = np.uint64(len(indices) - 1)
     per_weight, sharpness = 1 / mean_weight, np.float32(1 / dispersion)
+    per_step = 1 / step
     changed = 0
     for row in range(len(updated)):
         code = codes[start + row]
-        label, level = code >> LEVEL_BITS, code & (LEVELS - 1)
+        label, level = np.int64(code >> LEVEL_BITS), np.int64(code & (LEVELS - 1))
         updated[row] = code
         if level >= ceiling:
             continue
         degree = np.float32(0 if len(weights) else indptr[row + 1] - indptr[row])
-        for entry in range(indptr[row], indptr[row + 1]):
-            prefetch(codes, indices[np.uint64(min(entry + _AHEAD, last))])
-            theirs = np.uint64(codes[np.uint32(indices[np.uint64(entry)])])
+        own_row = np.uint64(level * K * LEVELS)
+        for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            prefetch(codes, indices[min(entry + np.uint64(_AHEAD), last)])
+            theirs = np.uint64(codes[np.uint32(indices[entry])])
             their_label = theirs >> np.uint64(LEVEL_BITS)
-            message = messages[np.uint64(level + LEVELS * (np.int64(their_label) == label)), theirs]
+            # All ones if the labels agree. A comparison would compile to an unpredictable branch.
+            agree = np.uint64(((np.int64(their_label) ^ label) - 1) >> 32)
+            message = messages[theirs + (own_row & agree)]
             if len(weights):
-                weight = np.float32(weights[np.uint64(entry)] * per_weight)
+                weight = np.float32(weights[entry] * per_weight)
                 message *= weight
                 degree += weight
             evidence[their_label] += message
@@ -89,12 +94,12 @@ def sweep(
             for _ in range(8):
                 power *= power
             rivals += power
-        strength = min(max((-math.log(rivals) - priors[1, best]) / step, 0.0), LEVELS - 1.0)
+        strength = max((-math.log(rivals) - priors[1, best]) * per_step, 0.0)
 
         # All rows move at once, which makes neighbours swap labels for ever unless damped.
         if level > 0:
             strength = (strength + level * (best == label)) / 2
-        updated[row] = best * LEVELS + int(strength + 0.49)
+        updated[row] = best * LEVELS + int(min(strength + 0.49, LEVELS - 1))
         changed += best != label
     return changed
 

@@ -52,13 +52,18 @@ class Beliefs:
         codes[np.flatnonzero(mask)] = self.codes
         return Beliefs(codes, self.K)
 
-    def purities(self, shares: Floats) -> Floats:
+    def purities(self, shares: Floats, power: float = 1.0) -> Floats:
         """[label, level]: the s for which the belief is s times the label plus 1 - s the prior."""
-        surplus = np.outer(shares, np.expm1(np.arange(LEVELS) * self.step))
+        surplus = np.outer(shares, np.expm1(np.arange(LEVELS) * self.step * power))
         return surplus / (1 + surplus)
 
-    def confidence(self) -> Floats:
-        """The probability of each node's label."""
-        sizes = self.sizes()
-        table = sizes[:, None] + (1 - sizes[:, None]) * self.purities(sizes)
+    def confidence(self, ends: Ints) -> Floats:
+        """The probability of each node's label.
+
+        Doubtful neighbours echo a node's own belief in ways that one label and one level cannot
+        undo. So the odds are tempered, by the chance that both `ends` of an edge are right.
+        """
+        sizes = self.sizes()[:, None]
+        plain = (sizes + (1 - sizes) * self.purities(sizes)).ravel()
+        table = sizes + (1 - sizes) * self.purities(sizes, plain[self.codes[ends]].mean() ** 2)
         return table.astype(np.float32).ravel()[self.codes]

@@ -28,7 +28,6 @@ from bigcomm.steps.rates import (
 )
 
 SWEEPS = 12
-CAREFUL = 2  # the last sweeps, which also take the echo out of what opponents say
 HUB = 20  # times the mean number of neighbours
 MISFIT = 10.0  # a log-likelihood ratio that chance does not reach
 SETTLED = 0.002  # the share of nodes that may still change label when hurried sweeps end
@@ -61,7 +60,7 @@ def refine(
             rates = fit_rates(beliefs, sample)
             if _mute_misfits(beliefs, rates, hub_edges):
                 rates = fit_rates(beliefs, sample)
-            settings = (*_tables(beliefs, rates, unit, done >= SWEEPS - CAREFUL), *scales)
+            settings = (*_tables(beliefs, rates, unit), *scales)
             updated = np.empty_like(beliefs.codes)
             changed = graph.map(run, _sweep, beliefs.codes, settings, rows=(updated,))
             beliefs = Beliefs(updated, start.K)
@@ -87,15 +86,13 @@ def _mute_misfits(beliefs: Beliefs, rates: Rates, edges: EdgeSample) -> bool:
     return len(misfits) > 0
 
 
-def _tables(
-    beliefs: Beliefs, rates: Rates, unit: float, careful: bool
-) -> tuple[Floats, Floats, Floats]:
+def _tables(beliefs: Beliefs, rates: Rates, unit: float) -> tuple[Floats, Floats, Floats]:
     """The messages, coupling and priors that `sweep` takes."""
     purity = beliefs.purities(rates.shares)
     gains = np.log1p(purity * (rates.inside[:, None] - 1)) - np.log1p(purity * (rates.mixing - 1))
     sure = np.log(rates.inside / rates.mixing)
     # In a dense graph an edge counts for more, but the missing edges cancel that much of its echo.
-    cavity = _cavity_codes(np.maximum(gains, 0) / max(unit, 1), beliefs.step, careful)
+    cavity = _cavity_codes(gains / (max(unit, 1) * beliefs.step))
     # Both models keep the degrees, so missing edges count alike against every label. What is
     # left to take off is the extra evidence that chance edges bring from a surer community.
     pull = (rates.by_level * purity).sum(axis=1)
@@ -112,23 +109,18 @@ def _tables(
     return gains.astype(np.float32).take(cavity), coupling.astype(np.float32), priors
 
 
-def _cavity_codes(gains: Floats, step: float, careful: bool) -> Ints:
-    """[our level, a neighbour's code]: that code without the evidence that came from us.
+def _cavity_codes(gains: Floats) -> Ints:
+    """[our level, code]: a like-minded neighbour's code without the evidence that came from us.
 
-    The rows for an opponent, a neighbour with another label, come first. We gave our gain to one
-    of its K - 1 rivals. Undoing that calibrates the odds, but unsettles labels if done throughout.
+    `gains` is the number of levels that each label and level lends to a neighbour.
     """
-    K, levels = len(gains), np.arange(LEVELS, dtype=np.int32)
-    firsts = np.arange(K, dtype=np.int32)[:, None] * LEVELS
-    halves = []
-    for lent in (-np.log1p(np.expm1(gains) / (K - 1)) * careful, gains):
-        steps = np.rint(lent / step).astype(np.int32).ravel()
-        codes = np.broadcast_to(firsts + levels, (LEVELS, K, LEVELS))
-        for _ in range(2):  # what we lent lacked, in turn, what we had from the neighbour
-            rest = levels - steps.take(codes).transpose(2, 1, 0)
-            codes = firsts + np.minimum(np.maximum(rest, 0), LEVELS - 1) * (levels > 0)
-        halves.append(codes.reshape(LEVELS, -1))
-    return np.concatenate(halves)
+    lent = np.rint(np.maximum(gains, 0)).astype(np.int32).ravel()
+    levels = np.arange(LEVELS, dtype=np.int32)
+    firsts = np.arange(len(gains), dtype=np.int32)[:, None] * LEVELS
+    codes = np.broadcast_to(firsts + levels, (LEVELS, *gains.shape))
+    for _ in range(2):  # what we lent lacked, in turn, what we had from the neighbour
+        codes = firsts + np.maximum(levels - lent.take(codes).transpose(2, 1, 0), 0)
+    return codes.ravel()
 
 
 def _restore_lost(beliefs: Beliefs, start: Beliefs) -> Beliefs:

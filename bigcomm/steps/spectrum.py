@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bigcomm.arrays import Ints
+from bigcomm.arrays import Floats, Ints
 from bigcomm.eigen.leading import leading_eigenpairs
 from bigcomm.eigen.operators import Operator, regularized_laplacian
 from bigcomm.eigen.pairs import Eigenpairs
@@ -47,21 +47,39 @@ class Spectrum:
         """Just K eigenvalues stand out, if only a little."""
         return self.gap > WEAK_GAP and not self.crowded
 
-    def partition(self, columns: int, run: Run) -> Ints:
-        """k-means on the directions of the rows; a vector counts as much as its eigenvalue."""
-        K, vectors = self.K, self.pairs.vectors[:, :columns]
+    def narrowest(self, run: Run) -> float:
+        """The fewest nodes over which one of the vectors is spread: 1 / sum(v ** 4)."""
+        vectors = self.pairs.vectors
+
+        def fourth_powers(rows: slice) -> Floats:
+            squares = np.square(vectors[rows])
+            return np.einsum("ij,ij->j", squares, squares)
+
+        return 1 / float(np.sum(run.threads.rows(fourth_powers, len(vectors)), 0)[: self.K].max())
+
+    def partitions(self, run: Run) -> list[Ints]:
+        """Starts from k-means on the directions of the rows."""
         if self.clear:
-            # The K directions are then at right angles. Picking them from spare centres avoids
-            # the optima of k-means in which two communities share a centre.
-            points = unit_rows(self.pairs.leading(K).vectors, run)
-            centres = kmeans(points, min(2 * K, len(points)), run, starts=1).centres
-            chosen = centres[successive_projection(centres, K, run)]
-            labels = nearest_centres(points, unit_rows(chosen, run), run)
-        else:
-            points = unit_rows(vectors * self.pairs.values[:columns].astype(np.float32), run)
-            starts = int(np.clip(2e6 / (points.size * K), 1, 10))
-            labels = kmeans(points, K, run, starts=starts).labels
-        return _fill_empty(labels, K)
+            return [_fill_empty(self._by_right_angles(run), self.K)]
+        # Without a wide gap the next vector may matter as much (Jin, Ke and Luo, "Improvements on
+        # SCORE, especially for weak signals").
+        return [_fill_empty(self._by_kmeans(self.K + extra, run), self.K) for extra in (0, 1)]
+
+    def _by_right_angles(self, run: Run) -> Ints:
+        """A block model's K directions are at right angles, so pick such ones from spare centres.
+
+        This avoids the optima of k-means in which two communities share a centre.
+        """
+        points = unit_rows(self.pairs.leading(self.K).vectors, run)
+        some = points[:: len(points) // (200 * self.K) + 1]
+        centres = kmeans(some, min(2 * self.K, len(some)), run, starts=1).centres
+        chosen = centres[successive_projection(centres, self.K, run)]
+        return nearest_centres(points, unit_rows(chosen, run), run)
+
+    def _by_kmeans(self, columns: int, run: Run) -> Ints:
+        points = self.pairs.vectors[:, :columns] * self.pairs.values[:columns].astype(np.float32)
+        starts = int(np.clip(2e6 / (points.size * self.K), 1, 10))
+        return kmeans(unit_rows(points, run), self.K, run, starts=starts).labels
 
 
 def _fill_empty(labels: Ints, K: int) -> Ints:
