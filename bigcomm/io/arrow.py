@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -92,11 +93,13 @@ def _read_ipc(path: Path, positions: tuple[int, ...]) -> Iterator[Batch]:
 def open_table(table: Any, options: ReadOptions) -> EdgeSource:
     """A table in memory, or a stream of record batches."""
     name = "the table"
-    pandas = sys.modules.get("pandas")
-    with reading(name, "Arrow"):
+    pandas, polars = map(sys.modules.get, ("pandas", "polars"))
+    with reading(name, "Arrow", OverflowError):
         if pandas and isinstance(table, pandas.DataFrame):
             return _open_pandas(table, options)
-        if not isinstance(table, pa.Table):
+        if polars and isinstance(table, polars.DataFrame):
+            table = pa.RecordBatchReader.from_stream(table).read_all()
+        elif not isinstance(table, pa.Table):
             table = pa.RecordBatchReader.from_stream(table)
     rows = len(table) if isinstance(table, pa.Table) else None
     source, positions = _describe(name, table.schema, rows, options)
@@ -111,11 +114,21 @@ def _open_pandas(frame: Any, options: ReadOptions) -> EdgeSource:
     """Convert only the chosen columns: the others may hold what Arrow cannot."""
     names = list(map(str, frame.columns))
     positions, warnings = choose_columns("the table", names, len(names), options)
-    columns = [pa.array(frame.iloc[:, position]) for position in positions]
+    columns = [_from_series(frame.iloc[:, position]) for position in positions]
     table = pa.Table.from_arrays(columns, names=[names[position] for position in positions])
     source = open_table(table, ReadOptions((0, 1), 2 if len(positions) > 2 else False))
     source.warnings = warnings
     return source
+
+
+def _from_series(series: Any) -> pa.Array:
+    """A column of mixed numbers and text, as `read_csv` makes, is one id space of text."""
+    try:
+        return pa.array(series)
+    except (pa.ArrowInvalid, pa.ArrowTypeError, OverflowError):
+        if not all(isinstance(value, str | Integral) for value in series.dropna()):
+            raise
+        return pa.array(series.astype("string"))
 
 
 def table_parts(table: pa.Table, name: str) -> list[Part]:

@@ -51,7 +51,8 @@ class Dialect:
     sample: list[list[str]] = field(default_factory=list)
     marked_ids: bool = False
     ragged: bool = False
-    declares_weights: bool = False
+    # The position of the weights, where the format declares them.
+    weight: int | None = None
     two_id_spaces: bool = False
     warnings: list[str] = field(default_factory=list)
 
@@ -106,16 +107,34 @@ def sniff(
     data = body if at is None else body[at + 1 :]
     dialect.sample = [rows[line] for line in data]
     numeric = _is_numeric(dialect.sample)
-    dialect.marked_ids = at is not None or not numeric
+    dialect.marked_ids = not numeric or (at is not None and delimiter != BLANKS)
     if at is not None:
         _read_header(dialect, body[at], options, place)
     else:
         _read_preamble(dialect, lines, lines.index(body[0]), options, place)
-    if delimiter == BLANKS:
-        # NetworkX ends each line with a dictionary, and KONECT's further columns are optional.
-        further = [row[2] for row in dialect.sample if len(row) > 2]
-        dialect.ragged = numeric or (any(further) and all(cell[:1] == "{" for cell in further))
+    if delimiter == BLANKS and at is None:
+        _read_further_fields(dialect)
+    for line in body[: at or 0]:
+        if _is_full(rows[line], width):
+            dialect.warnings.append(
+                f"{place(line)}: {line.text!r:.80} is read as a title; pass header=False if it "
+                "is an edge"
+            )
     return dialect
+
+
+def _read_further_fields(dialect: Dialect) -> None:
+    """Allow the rows of a blank-separated list to differ in length where that is usual."""
+    rows = dialect.sample
+    if all(len(row) > 2 and row[2].startswith("{") for row in rows):
+        # NetworkX ends each line with a dictionary: {} or {'weight': 2}.
+        dialect.ragged = True
+        if all(row[2] == "{'weight':" for row in rows):
+            dialect.weight = 3
+        elif all(row[2] == "{}" for row in rows):
+            dialect.width = 2
+    elif _is_numeric(rows) and len(set(map(len, rows))) == 2:
+        dialect.ragged, dialect.width = True, max(map(len, rows))
 
 
 def _read_header(
@@ -146,7 +165,8 @@ def _read_preamble(
     """Use what the comments above a file without a header row say."""
     if konect := _KONECT.fullmatch(lines[0].text):
         dialect.two_id_spaces = konect[1] == "bip"
-        dialect.declares_weights = konect[2] in _KONECT_WEIGHTS and dialect.width > 2
+        dialect.weight = 2 if konect[2] in _KONECT_WEIGHTS and dialect.width > 2 else None
+        dialect.ragged = True
         return
     comments = [line for line in lines[:first] if line.marked]
     for line in reversed(comments if options.header is not False else []):
@@ -177,9 +197,8 @@ def _read_preamble(
 
 
 def _has_edge_form(line: Line, dialect: Dialect) -> bool:
-    text = line.text.lstrip()
-    fields = split_fields(text, dialect.delimiter)
-    return text[1:2] not in (" ", text[0]) and len(fields) == dialect.width
+    spaced = line.text.lstrip().lstrip("#%").startswith(" ")
+    return not spaced and len(split_fields(line.text, dialect.delimiter)) == dialect.width
 
 
 def split_fields(text: str, delimiter: str) -> list[str]:
@@ -244,6 +263,10 @@ def _is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def _is_full(row: list[str], width: int) -> bool:
+    return len(row) >= width >= sum(map(bool, row)) > 1
+
+
 def _is_numeric(rows: list[list[str]]) -> bool:
     return all(_is_number(cell) for row in rows for cell in row[:2] if cell)
 
@@ -259,7 +282,8 @@ def _are_known(names: list[str], options: ReadOptions) -> bool:
     asked = {each.casefold() for each in given if isinstance(each, str) and not each.isdecimal()}
     if asked and asked <= {name.casefold() for name in names}:
         return True
-    return usual_ends(names) is not None or (len(names) > 2 and usual_weight(names) is not None)
+    words = [name for name in names if not name.startswith("{")]
+    return usual_ends(names) is not None or (len(words) > 2 and usual_weight(words) is not None)
 
 
 def _header_row(
@@ -268,7 +292,7 @@ def _header_row(
     """Which row names the columns. The rows above it are a title."""
     if options.header is False:
         return None
-    full = [len(row) >= width >= sum(map(bool, row)) > 1 for row in rows[:_MAX_TITLE_ROWS]]
+    full = [_is_full(row, width) for row in rows[:_MAX_TITLE_ROWS]]
     for at, row in enumerate(rows[:_MAX_TITLE_ROWS]):
         above = list(compress(rows[:at], full))
         # Below an edge between numbers, or several full rows, a row of names is data.

@@ -41,8 +41,8 @@ def open_edge_list(path: Path, options: ReadOptions, header: Sequence[str] = ())
         return EdgeSource(file.name, [], False, 0)
     if len(header) == dialect.width and dialect.names in (None, list(header)):
         dialect.names, dialect.warnings = list(header), []
-    if dialect.declares_weights and options.weight is None:
-        options = replace(options, weight=2)
+    if dialect.weight and (options.weight is None or options.weight is True):
+        options = replace(options, weight=dialect.weight)
     positions, warnings = choose_columns(file.name, dialect.names, dialect.width, options)
     warnings = dialect.warnings + warnings + _id_warnings(file.name, dialect, positions[:2])
     names = dialect.names and tuple(dialect.names[position] for position in positions)
@@ -70,17 +70,19 @@ def _id_warnings(name: str, dialect: Dialect, ends: tuple[int, ...]) -> list[str
 
 def _read(piece: Piece, dialect: Dialect) -> Iterator[Batch]:
     for columns, place in piece():
-        if dialect.two_id_spaces:
+        if dialect.two_id_spaces or dialect.weight == 3:
             import pyarrow.compute as pc
-
+        if dialect.weight == 3 and len(columns) > 2:
+            columns[2] = pc.ascii_rtrim(columns[2], ",}")
+        if dialect.two_id_spaces:
             for end, side in enumerate(("left:", "right:")):
                 columns[end] = pc.binary_replace_slice(columns[end], 0, 0, side)
         if len(columns) > 2:
-            columns[2] = with_decimal_points(columns[2], dialect.delimiter)
+            columns[2] = _with_decimal_points(columns[2], dialect.delimiter)
         yield make_batch(columns, place, spelled=True)
 
 
-def with_decimal_points(numbers: pa.Array, delimiter: str) -> pa.Array:
+def _with_decimal_points(numbers: pa.Array, delimiter: str) -> pa.Array:
     """Read 1,5 as 1.5. Outside a `;` file, numbers that all look like 1,500 are left to fail."""
     data = numbers.buffers()[2]
     if data is None or b"," not in data.to_pybytes():

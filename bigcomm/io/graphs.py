@@ -5,7 +5,6 @@ import re
 import shutil
 import tempfile
 import warnings
-from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -26,22 +25,16 @@ from bigcomm.io.limits import check_declared_size
 from bigcomm.io.naming import usual_weight
 from bigcomm.io.options import ReadOptions
 
-# For each format: its name, igraph's reader, and the attributes that may identify a node.
-_FORMATS = {
-    "gml": ("GML", "Read_GML", ("name", "label", "id")),
-    "graphml": ("GraphML", "Read_GraphML", ("name", "id")),
-    "pajek": ("Pajek", "Read_Pajek", ("name", "id")),
-}
+_READERS = {"gml": "GML", "graphml": "GraphML", "pajek": "Pajek"}
 
 
 def open_graph_file(path: Path, options: ReadOptions, form: str) -> EdgeSource:
     """A GML, GraphML or Pajek file."""
     import igraph
 
-    title, reader, keys = _FORMATS[form]
     faults = igraph.InternalError, ValueError, NotImplementedError, OverflowError, SystemError
     # igraph reads only from a real file, which must be decompressed and in UTF-8.
-    with reading(path, title, *faults):
+    with reading(path, _READERS[form], *faults):
         with tempfile.TemporaryFile() as copy, closing(open_bytes(path, options.encoding)) as data:
             head = data.read(1 << 16).removeprefix(b"\xef\xbb\xbf")
             declared = re.search(rb"(?im)^\s*\*vertices\s+(\d{1,30})", head)
@@ -51,8 +44,8 @@ def open_graph_file(path: Path, options: ReadOptions, form: str) -> EdgeSource:
             shutil.copyfileobj(data, copy)
             copy.seek(0)
             with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-                graph = getattr(igraph.Graph, reader)(copy)
-        source = open_igraph(graph, options, str(path), _file_ids(graph, keys, form, str(path)))
+                graph = getattr(igraph.Graph, f"Read_{_READERS[form]}")(copy)
+        source = open_igraph(graph, options, str(path), _file_ids(graph, form, str(path)))
     if "value" in graph.es.attributes() and not source.weighted and options.weight is None:
         source.warnings.append(
             f"{path}: the edge attribute 'value' is left out; pass weight='value' to use it as "
@@ -61,18 +54,24 @@ def open_graph_file(path: Path, options: ReadOptions, form: str) -> EdgeSource:
     return source
 
 
-def _file_ids(graph: Any, keys: Sequence[str], form: str, name: str) -> pa.Array:
-    """The first of `keys` that tells all nodes apart, else the file's own numbering."""
-    for key in keys:
-        values: list[Any] = graph.vs[key] if key in graph.vs.attributes() else [None]
-        if all(value not in (None, "") and value == value for value in values):
-            values = list(map(_unescaped, values))
-            if len(set(values)) == graph.vcount():
-                whole = all(isinstance(value, str) or value % 1 == 0 for value in values)
-                ids = ids_from_values(values if whole else map(str, values), name)
-                integers = parse_integers(ids) if ids.type == pa.large_string() else None
-                return ids if integers is None else integers
-    return as_arrow(np.arange(graph.vcount()) + (form == "pajek"))
+def _file_ids(graph: Any, form: str, name: str) -> pa.Array:
+    """The file's own ids, unless they only count the nodes, and names tell all nodes apart."""
+    count = graph.vcount()
+    ids = _distinct(graph, "id") or list(range(1, count + 1))
+    counting = [*range(count)], [*range(1, count + 1)], [f"n{at}" for at in range(count)]
+    if ids in counting:
+        label = _distinct(graph, "label") if form == "gml" else None
+        ids = label or _distinct(graph, "name") or ids
+    column = ids_from_values(ids, name)
+    integers = parse_integers(column) if column.type == pa.large_string() else None
+    return column if integers is None else integers
+
+
+def _distinct(graph: Any, key: str) -> list[Any] | None:
+    """A node attribute that could serve as ids."""
+    values = list(map(_unescaped, graph.vs[key])) if key in graph.vs.attributes() else []
+    usable = {value for value in values if (value if isinstance(value, str) else value % 1 == 0)}
+    return values if len(usable) == graph.vcount() else None
 
 
 def _unescaped(value: Any) -> Any:

@@ -5,12 +5,14 @@ import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from bigcomm.arrays import Array, Floats, Ints
 from bigcomm.errors import InputError, ParameterError
@@ -22,7 +24,6 @@ from bigcomm.io.options import ReadOptions
 from bigcomm.kernels.matrices import is_symmetric, list_entries
 
 _BANNER = re.compile(rb"(?:\xef\xbb\xbf)?\s*%+\s*MatrixMarket", re.IGNORECASE)
-_SIZE_LINE = re.compile(rb"^[ \t]*(\d+)[ \t]+(\d+)[ \t]*(\d*)", re.MULTILINE)
 
 
 def open_matrix(matrix: Any, options: ReadOptions, name: str = "the matrix") -> EdgeSource:
@@ -116,24 +117,25 @@ def open_npz(path: Path, options: ReadOptions) -> EdgeSource:
 
 def open_matrix_market(path: Path, options: ReadOptions) -> EdgeSource:
     """A Matrix Market file. Row and column 1 of the file are node 0, as in SciPy."""
-    from scipy.io import mmread
+    from scipy.io import mminfo, mmread
+    from threadpoolctl import threadpool_limits
 
     with reading(path, "Matrix Market", ValueError, OverflowError, RuntimeError):
         with closing(open_bytes(path, options.encoding)) as stream:
-            data = stream.read()
-        banner, size = _BANNER.match(data), _SIZE_LINE.search(data)
-        if not (banner and size):
-            raise InputError(
-                f"{path} lacks the %%MatrixMarket line or the line of sizes; if it is a plain "
-                "edge list, give it the ending .txt"
-            )
-        height, width = int(size[1]), int(size[2])
-        entries = int(size[3] or height * width)
+            head = stream.read(100)
+            if not (banner := _BANNER.match(head)):
+                raise InputError(
+                    f"{path} lacks the %%MatrixMarket line; if it is a plain edge list, give it "
+                    "the ending .txt"
+                )
+            # The Network Repository's files have one % too few.
+            data = b"".join([b"%%MatrixMarket", head[banner.end() :], stream.read(), b"\n"])
+        height, width, entries, _, field, _ = mminfo(io.BytesIO(data))
         check_declared_size(str(path), max(height, width), entries)
         if entries > len(data) or b"\0" in data:
             raise ValueError(f"it does not hold the {entries:,} entries that it declares")
-        # The Network Repository's files have one % too few.
-        matrix = mmread(io.BytesIO(b"%%MatrixMarket" + data[banner.end() :] + b"\n"))
-    if b"pattern" in data[banner.end() : banner.end() + 40].lower() and options.weight is None:
-        options = ReadOptions(options.columns, False, options.directed)
+        with threadpool_limits(pa.cpu_count(), "scipy"):
+            matrix = mmread(io.BytesIO(data))
+    if field == "pattern" and options.weight is None:
+        options = replace(options, weight=False)
     return open_matrix(matrix, options, str(path))

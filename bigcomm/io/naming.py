@@ -78,7 +78,7 @@ def choose_columns(
     if options.columns is not None:
         ends = tuple(find_column(column, name, names, width) for column in options.columns)
     else:
-        ends = named or _first_two(names, width, weight)
+        ends = named or _first_two(name, names, width, weight)
     further = [position for position in range(width) if position not in ends]
     if options.weight is True and weight is None:
         if not further:
@@ -112,8 +112,15 @@ def find_column(column: Column, name: str, names: Sequence[str] | None, width: i
     raise InputError(f"{name} has no column {column!r}; {known}")
 
 
-def _first_two(names: Sequence[str] | None, width: int, weight: int | None) -> tuple[int, ...]:
+def _first_two(
+    name: str, names: Sequence[str] | None, width: int, weight: int | None
+) -> tuple[int, ...]:
     """The first two columns, passing over the weight and a data frame's index."""
+    if width == 2 and weight is not None:
+        raise InputError(
+            f"{name} has one column beside the weight, but an edge needs a source and a target; "
+            "if both columns hold ids, pass columns=(0, 1)"
+        )
     positions = [
         position
         for position in range(min(width, 5))

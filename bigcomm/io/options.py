@@ -36,7 +36,9 @@ class ReadOptions:
             object.__setattr__(self, "delimiter", _delimiter(self.delimiter))
         try:
             "".encode(self.encoding)
-            object.__setattr__(self, "encoding", codecs.lookup(self.encoding).name)
+            # A byte-order mark is skipped in any case.
+            name = codecs.lookup(self.encoding).name.removesuffix("-sig")
+            object.__setattr__(self, "encoding", name)
         except (LookupError, TypeError):
             raise ParameterError(f"encoding={self.encoding!r} is not a text encoding") from None
 

@@ -12,11 +12,11 @@ import pyarrow as pa
 
 from bigcomm.errors import InputError, ParameterError
 from bigcomm.io.arrow import open_ipc, open_parquet, open_table
-from bigcomm.io.columns import as_arrow
 from bigcomm.io.edge_lists import open_edge_list, shared_header
 from bigcomm.io.edges import EdgeSource, Part
 from bigcomm.io.files import file_format, find_files, is_regular
 from bigcomm.io.graphs import open_graph_file, open_igraph, open_networkx
+from bigcomm.io.kinds import ids_from_values
 from bigcomm.io.matrices import open_matrix, open_matrix_market, open_npz
 from bigcomm.io.naming import plain_name
 from bigcomm.io.options import ReadOptions
@@ -54,13 +54,13 @@ def input_files(source: Any) -> list[Path]:
     if not all(isinstance(location, str | os.PathLike) for location in locations):
         return []
     found = [path for location in locations for path in find_files(location)]
-    return list({os.path.abspath(path): path for path in found}.values())
+    return list({os.path.realpath(path): path for path in found}.values())
 
 
 def _open_array(array: Any, options: ReadOptions) -> EdgeSource:
     if array.ndim != 2 or array.shape[1] != 2 or len(array) == 2:
         return open_matrix(array, options)
-    columns = [as_arrow(column) for column in np.asarray(array).T]
+    columns = [ids_from_values(column, "the array") for column in np.asarray(array).T]
     return open_table(pa.Table.from_arrays(columns, names=["source", "target"]), options)
 
 

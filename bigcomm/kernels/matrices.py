@@ -6,9 +6,9 @@ from bigcomm.kernels.jit import kernel
 
 @kernel
 def is_symmetric(indptr: Ints, indices: Ints, values: Floats, cursors: Ints) -> bool:
-    """Whether a square matrix with sorted rows equals its transpose; `values` may be empty.
+    """Whether a square matrix with sorted rows equals its transpose, up to rounding.
 
-    `cursors` starts as the row starts. Going down the rows meets the mirror images of each
+    `values` may be empty. `cursors` starts as the row starts. Going down the rows meets the mirror images of each
     row's entries in that row's own order.
     """
     for row in range(len(indptr) - 1):
@@ -19,7 +19,7 @@ def is_symmetric(indptr: Ints, indices: Ints, values: Floats, cursors: Ints) -> 
                 continue
             if column < row or mirror == indptr[column + 1] or indices[mirror] != row:
                 return False
-            if len(values) and values[mirror] != values[entry]:
+            if len(values) and not abs(values[mirror] - values[entry]) <= 1e-6 * values[entry]:
                 return False
             cursors[column] += 1
     return True

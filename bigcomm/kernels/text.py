@@ -76,7 +76,10 @@ def tidy_rows(
             continue
         first = i
         marked = data[i] == HASH or data[i] == PERCENT
-        comment = marked and (not marked_ids or data[i + 1] == SPACE or data[i + 1] == data[i])
+        after = i
+        while marked and data[after] == data[i]:
+            after += 1
+        comment = marked and (not marked_ids or data[after] == SPACE)
         status, fields, filled = DONE, 0, 0
         while not comment:
             start = written

@@ -17,7 +17,7 @@ from bigcomm.io.options import ReadOptions
 
 CLEAN = "source,target\n{a},{b}\n{b},{c}\n{c},{a}\n"
 FORMS = {
-    "hash comments": '# a "graph", of three\n#\n# FromNodeId\tToNodeId\n{a}\t{b}\n{b}\t{c}\n{c}\t{a}\n',
+    "hash comments": '# a "graph", 3\n#\n# FromNodeId\tToNodeId\n{a}\t{b}\n{b}\t{c}\n{c}\t{a}\n',
     "percent comments": "% sym unweighted\n% 3 3 3\n{a} {b}\n{b} {c}\n% more\n{c} {a}\n",
     "runs of blanks": "  {a}   {b}\n{b} \t {c}\n{c}\t{a}\n",
     "runs of tabs": "{a}\t\t{b}\n{b}\t\t{c}\n{c}\t{a}\n",
@@ -74,6 +74,8 @@ def test_forms_of_one_graph(read_text, form, ids):
         ('5" disk,y\nx,y\n', ('5" disk', "y")),
         ("#a,x\nb,x\n#c,y\n", ("#a", "x")),
         ("#a,x\n#c,y\n", ("#a", "x")),
+        ("from,to\n##ing,x\n## a, b\n", ("##ing", "x")),
+        ("1 2\n2 3 0.5\n", (1, 2)),
         ("#1 2\n3 4\n#5 6\n", (3, 4)),
     ],
 )
@@ -104,6 +106,8 @@ def test_a_leading_hashtag_is_never_dropped_quietly(read_text):
         "from\tto\tweight\n1\t2\t1,5\n",
         "weight,a,b\n15e-1,1,2\n",
         "# source target weight\n1 2 1.5\n",
+        "1 2 {'weight': 1.5, 'kind': 'x'}\n",
+        "1 2 {'weight': 1.5}\n",
         "% sym posweighted\n1 2 1.5 1234567\n",
     ],
 )
@@ -177,6 +181,24 @@ def test_bad_rows_name_the_line(read_text, small_blocks, name, ending, row, reme
     data = ending.join([b"source,target", *[b"10,200"] * 2500, row, b"1,2", b""])
     with pytest.raises(InputError, match=rf"{name}, line 2502: .*{remedy}"):
         read_text(gzip.compress(data) if name.endswith("gz") else data, name)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("source,weight\n1,2\n", "one column beside the weight"),
+        ("1 2\n2 3 4\n3 4 5 6\n4 5\n", "line 2.*more fields"),
+        ("ann bob\nNew York bob\ncy ann\n", "line 2.*more fields"),
+        ("1:2\n2:3\n", "line 1.*delimiter="),
+    ],
+)
+def test_files_that_are_no_edge_lists(read_text, text, cause):
+    with pytest.raises(InputError, match=cause):
+        read_text(text)
+
+
+def test_a_title_that_could_be_an_edge_is_named(read_text):
+    assert "line 1: 'a,b' is read as a title" in read_text("a,b\nsource,target\nc,d\n").warnings[0]
 
 
 def test_a_first_row_with_one_field_is_no_title(read_text):

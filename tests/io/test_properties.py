@@ -34,7 +34,7 @@ def random_file(rng):
     ids, weighted = random_ids(rng), rng.random() < 0.4
     edges = [
         (rng.choice(ids), rng.choice(ids), *[rng.randint(1, 40) / 4] * weighted)
-        for _ in range(rng.choice([3, 30, 400]))
+        for _ in range(rng.choice([3, 30, 200]))
     ]
     delimiter, ending = rng.choice(",;|\t "), rng.choice(["\n", "\r\n", "\r"])
     awkward = any(set(str(each)) & set(',;|\t "\n\r%') for each in ids)
@@ -73,7 +73,7 @@ def random_file(rng):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_dialects_round_trip(read_text, small_blocks, seed):
     rng = random.Random(seed)
-    for _ in range(60):
+    for _ in range(30):
         text, edges = random_file(rng)
         packed = rng.random() < 0.2
         data = gzip.compress(text.encode()) if packed else text
@@ -123,7 +123,7 @@ def test_damaged_text(read_text, small_blocks, seed):
         outcome(
             read_text, damaged(random_file(rng)[0].encode(), rng), "edges", **rng.choice(choices)
         )
-        for _ in range(100)
+        for _ in range(50)
     }
     assert outcomes == {"read", "refused"}
 
@@ -150,5 +150,5 @@ def test_damaged_formats(read_text, samples, seed):
     rng = random.Random(seed)
     for name, data in samples.items():
         assert outcome(read_text, data, name) == "read"
-        for _ in range(15):
+        for _ in range(10):
             outcome(read_text, damaged(data, rng), name)

@@ -164,6 +164,12 @@ def test_tables(read, convert):
     assert read(convert(EDGES), pickled=True).edges == [("a", "b", 1), ("b", "c", 2)]
 
 
+def test_a_frame_of_mixed_objects_is_one_id_space(read):
+    frame = pd.DataFrame({"a": [2, "x", None], "b": ["1", 2, 2**60 + 1]})
+    found = read(frame)
+    assert (found.nodes, found.edges) == (["1", str(2**60 + 1), "2", "x"], [("2", "1"), ("x", "2")])
+
+
 def test_categories(read):
     frame = pl.from_arrow(EDGES).cast({"src": pl.Categorical, "dst": pl.Categorical})
     assert read(frame).edges == read(frame.to_pandas()).edges == read(EDGES).edges
@@ -208,6 +214,10 @@ def test_matrices_against_dense(read, monkeypatch, seed):
         kept = np.triu(dense) if (dense == dense.T).all() and not directed else dense
         expected = [(i, j, *[kept[i, j]] * int(dense.max() > 1)) for i, j in np.argwhere(kept)]
         assert read(convert[seed % 5](dense), directed=directed, pickled=True).edges == expected
+
+
+def test_rounding_does_not_double_a_symmetric_matrix(read):
+    assert read(np.array([[0, 0.3], [0.1 + 0.2, 0]])).edges == [(0, 1, 0.3)]
 
 
 def test_other_shapes(read):
@@ -277,6 +287,16 @@ def test_graph_files(read, tmp_path, ending, ids):
     writer(graph, tmp_path / f"graph.{ending}")
     found = read(tmp_path / f"graph.{ending}")
     assert (found.nodes, found.edges) == (list(ids), [(*ids[:2], 2.5)])
+
+
+def test_names_replace_only_ids_that_count_the_nodes(read, tmp_path):
+    graph = nx.Graph([(0, 1)])
+    nx.set_node_attributes(graph, {0: "ann", 1: "bob"}, "name")
+    for ending, writer in (("gml", nx.write_gml), ("graphml", nx.write_graphml)):
+        writer(graph, tmp_path / f"own.{ending}")
+        assert read(tmp_path / f"own.{ending}").nodes == [0, 1]
+        igraph.Graph.TupleList([("ann", "bob")]).write(str(tmp_path / f"counted.{ending}"))
+        assert read(tmp_path / f"counted.{ending}").nodes == ["ann", "bob"]
 
 
 def test_files_are_read_and_written_without_pandas(tmp_path):
