@@ -187,7 +187,7 @@ def estimate_k(A):
     while True:
         values = eigsh(L, wanted, tol=TOLERANCE, v0=start(L), return_eigenvectors=False)
         count = int((np.abs(values) > square**-0.5).sum())
-        if count < wanted or wanted >= min(64, len(d) // 2):
+        if count < wanted or wanted >= min(128, len(d) // 2):
             return count
         wanted *= 2
 
