@@ -19,7 +19,7 @@ CHANGES = {
     "mean degree 40": {"degree": 40},
     "10% pure": {"pure": 0.1},
     "1% pure": {"pure": 0.01},
-    "K = 8, mean degree 40": {"sizes": [1] * 8, "degree": 40, "outside": 0.05},
+    "K = 8, mean degree 40, outside 0.05": {"sizes": [1] * 8, "degree": 40, "outside": 0.05},
     "K = 4, sizes 8:4:2:1": {"sizes": [8, 4, 2, 1]},
     "disassortative, mean degree 30": {"outside": 5, "degree": 30},
     "10 hung cliques of 30": {"cliques": 10},
