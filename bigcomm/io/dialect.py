@@ -147,8 +147,8 @@ def _read_header(
     dialect.names, dialect.width, dialect.start = names, len(names), line.start + len(line.text)
     if not _may_be_words(names, dialect.sample):
         dialect.repeated = line.text.encode()
-    sure = options.header or _are_known(names, options) or _is_numeric(dialect.sample)
-    if not sure and len(names) == 2:
+    words = _is_numeric(dialect.sample) and not re.search(r"\d", line.text)
+    if len(names) == 2 and not (words or options.header or _are_known(names, options)):
         dialect.warnings.append(
             f"{place(line)}: {line.text!r:.80} is read as the header; pass header=False if it "
             "is an edge, or header=True to silence this"
@@ -242,9 +242,9 @@ def _choose_delimiter(texts: list[str]) -> str:
         alike = sum(_punctuation(row[0]) == _punctuation(row[1]) for row in rows)
         return named and 2 * agreeing >= len(texts), agreeing, alike
 
-    text = "".join(texts)
+    text = "\n".join(re.sub(_QUOTED, "_", each) for each in texts)
     present = [each for each in _DELIMITERS if each in text or (each == BLANKS and "\t" in text)]
-    if "\t\t" in text and " " not in text and not _is_tabular(texts):
+    if "\t\t" in text and not set(text) & set(" ,;|") and not _is_tabular(texts):
         return BLANKS
     return max(present, key=merit) if len(present) > 1 else (*present, ",")[0]
 

@@ -2,7 +2,6 @@
 
 import html
 import re
-import shutil
 import tempfile
 import warnings
 from contextlib import closing
@@ -33,18 +32,24 @@ def open_graph_file(path: Path, options: ReadOptions, form: str) -> EdgeSource:
     import igraph
 
     faults = igraph.InternalError, ValueError, NotImplementedError, OverflowError, SystemError
-    # igraph reads only from a real file, which must be decompressed and in UTF-8.
     with reading(path, _READERS[form], *faults):
-        with tempfile.TemporaryFile() as copy, closing(open_bytes(path, options.encoding)) as data:
-            head = data.read(1 << 16).removeprefix(b"\xef\xbb\xbf")
-            declared = re.search(rb"(?im)^\s*\*vertices\s+(\d{1,30})", head)
-            if form == "pajek" and declared:
-                check_declared_size(str(path), int(declared[1]))
-            copy.write(head)
-            shutil.copyfileobj(data, copy)
+        with closing(open_bytes(path, options.encoding)) as stream:
+            # Decoding is a check too: igraph aborts the process on bytes that are not UTF-8.
+            text = stream.read().decode("utf-8-sig")
+        if form == "pajek" and (
+            declared := re.search(r"(?im)^[ \t]*\*vertices\s+(\d{1,30})", text)
+        ):
+            check_declared_size(str(path), int(declared[1]))
+        # igraph reads only from a real file.
+        with tempfile.TemporaryFile() as copy:
+            copy.write(text.encode())
+            del text
             copy.seek(0)
             with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
                 graph = getattr(igraph.Graph, f"Read_{_READERS[form]}")(copy)
+        if form == "pajek" and "weight" in graph.es.attributes():
+            # The format's default, for which igraph gives NaN.
+            graph.es["weight"] = [1 if np.isnan(each) else each for each in graph.es["weight"]]
         source = open_igraph(graph, options, str(path), _file_ids(graph, form, str(path)))
     if "value" in graph.es.attributes() and not source.weighted and options.weight is None:
         source.warnings.append(

@@ -13,7 +13,9 @@ from bigcomm.io.options import Column, ReadOptions
 _ENDS = "source target, src dst, from to, src dest, src tgt, src trg, src target, source dest, "
 _ENDS += "source destination, origin destination, sender receiver, sender recipient, head tail"
 _WEAK_ENDS = "start end, 1 2, a b, 0 1, u v, i j"
-_NODE_WORDS = "id node nodeid vertex vertexid user userid name index account address protein gene"
+_NODE_WORDS = (
+    "id node nodeid vertex vertexid user userid name index account ip address protein gene"
+)
 
 
 def _usual_pairs() -> dict[str, list[tuple[int, str]]]:

@@ -8,8 +8,8 @@ from bigcomm.kernels.jit import kernel
 def is_symmetric(indptr: Ints, indices: Ints, values: Floats, cursors: Ints) -> bool:
     """Whether a square matrix with sorted rows equals its transpose, up to rounding.
 
-    `values` may be empty. `cursors` starts as the row starts. Going down the rows meets the mirror images of each
-    row's entries in that row's own order.
+    `values` may be empty. `cursors` starts as the row starts. Going down the rows meets the
+    mirror images of each row's entries in that row's own order.
     """
     for row in range(len(indptr) - 1):
         for entry in range(cursors[row], indptr[row + 1]):

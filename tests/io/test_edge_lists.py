@@ -76,6 +76,7 @@ def test_forms_of_one_graph(read_text, form, ids):
         ("#a,x\n#c,y\n", ("#a", "x")),
         ("from,to\n##ing,x\n## a, b\n", ("##ing", "x")),
         ("1 2\n2 3 0.5\n", (1, 2)),
+        ('"a\t\tb",c\nc,d\t\t\n', ("a\t\tb", "c")),
         ("#1 2\n3 4\n#5 6\n", (3, 4)),
     ],
 )

@@ -289,6 +289,13 @@ def test_graph_files(read, tmp_path, ending, ids):
     assert (found.nodes, found.edges) == (list(ids), [(*ids[:2], 2.5)])
 
 
+def test_a_graph_file_in_another_encoding(read_text):
+    data = '*Vertices 3\n1 "é"\n2 "b"\n3 "c"\n*Edges\n1 2 2.5\n2 3\n'.encode("latin-1")
+    assert read_text(data, "a.net", encoding="latin-1").edges == [("b", "c", 1), ("b", "é", 2.5)]
+    with pytest.raises(InputError, match="encoding="):
+        read_text(data, "a.net")
+
+
 def test_names_replace_only_ids_that_count_the_nodes(read, tmp_path):
     graph = nx.Graph([(0, 1)])
     nx.set_node_attributes(graph, {0: "ann", 1: "bob"}, "name")
