@@ -181,3 +181,18 @@ def test_bad_arguments(options, message):
 def test_a_graph_without_edges():
     with pytest.raises(bigcomm.InputError, match="no edge"):
         estimate_k(pa.table({"a": [1], "b": [1]}))
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_popular_items_among_light_users_keep_their_communities(directed):
+    together = np.arange(4000)[:, None] % 3 == np.arange(60) % 3
+    chances = 0.03 + 0.2 * together
+    users, items = np.nonzero(np.random.default_rng(0).random(chances.shape) < chances)
+    assert estimate_k(pa.table({"user": users, "item": items + 4000}), directed=directed).K == 3
+
+
+@pytest.mark.parametrize(("directed", "K"), [(False, 2), (True, 1)])
+@pytest.mark.parametrize("chance", [0.03, 0.1])
+def test_noise_between_many_users_and_few_items(chance, directed, K):
+    users, items = np.nonzero(np.random.default_rng(0).random((5000, 200)) < chance)
+    assert estimate_k(pa.table({"user": users, "item": items + 5000}), directed=directed).K == K

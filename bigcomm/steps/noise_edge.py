@@ -121,7 +121,10 @@ def calibrated_noise(graph: Adjacency, weights: Weights, run: Run) -> Noise:
     rows = [int(np.count_nonzero(side.counts)) for side, _ in sides]
     mean = graph.entries / (rows[0] * rows[-1])
     varying = max(1 - mean * graph.entries / weights.squares.sum(), 1e-9)
-    variances = [_variances(*side, varying) for side in sides]
+    variances = [
+        _variances(*side, other.degrees, varying, run)
+        for side, (other, _) in zip(sides, reversed(sides), strict=True)
+    ]
     typical = geometric_mean(map(_typical, variances, rows))
     own = weights.least * varying
     x = math.sqrt(max(typical - own, own))
@@ -152,21 +155,21 @@ def blocks_stand_out(sizes: Ints, counts: Floats) -> bool:
     return bool(np.linalg.svd(counts / np.sqrt(masses), compute_uv=False)[-1] > _edge(x, n))
 
 
-def _variances(graph: Adjacency, weights: Weights, varying: float) -> Floats:
-    """Each row's sum of squares, less that of its means d_i d_j / sum(d).
+def _variances(
+    graph: Adjacency, weights: Weights, columns: Floats, varying: float, run: Run
+) -> Floats:
+    """Each row's sum over its edges of w (w - d d' / sum(d)); `columns` holds the degrees d'.
 
-    `varying` is the share left if all means were equal. A hub keeps most of that share, and all
-    of it among leaves, or it would stand out as a community of its own.
+    `varying` is the share of the squares left if all means were equal. A hub keeps most of that
+    share, and all of it among leaves, or it would stand out as a community of its own.
     """
     even = weights.squares * varying
-    dense = 1 - LEAFY * np.count_nonzero(graph.counts) / graph.entries
+    dense = 1 - LEAFY * int(np.count_nonzero(graph.counts)) / graph.entries
     if dense <= 0:
         return even
-    own, columns = graph.degrees * weights.unit, graph.transpose.degrees * weights.unit
-    own *= own
-    own *= -(columns @ columns) / graph.entries**2
-    own += weights.squares
-    np.maximum(own, 0.75 * even, out=own)
+    plain = Operator(graph, np.ones(graph.n, np.float32), weights.unit)
+    shares = plain.multiply(columns * (weights.unit / graph.entries), run)
+    own = np.maximum(weights.squares - graph.degrees * weights.unit * shares, 0.75 * even)
     return dense * own + (1 - dense) * even
 
 

@@ -12,11 +12,13 @@ import numpy as np
 
 from bigcomm.arrays import Floats
 from bigcomm.eigen.chebyshev import MAX_SWAMPING, apply_filter, solver_width
+from bigcomm.eigen.operators import Operator, multiply
 from bigcomm.eigen.pairs import Eigenpairs, Request
 from bigcomm.eigen.subspace import Subspace
 from bigcomm.eigen.whole import dense
 from bigcomm.engine.machine import describe_size, resident_memory
 from bigcomm.engine.run import Run
+from bigcomm.engine.store import Block
 from bigcomm.errors import ResourceError
 from bigcomm.steps.noise_edge import Noise
 
@@ -47,13 +49,31 @@ def without_echoes(
     strong, side = outliers(high, limit, run, start=start), noise.sides[-1]
     if not high.count(strong.values):
         return noise, strong
-    # What the strong pairs expect between a node and its like, in edges.
-    sizes, graph = np.abs(strong.values).astype(np.float32), side.graph
-    expected = np.einsum("ik,ik,k->i", strong.vectors, strong.vectors, sizes) * side.mass
-    expected *= graph.counts / np.maximum(side.unit * graph.degrees, 1e-30)
+    sizes = np.abs(strong.values).astype(np.float32)
+    own = other = _own_rates(side, strong.vectors, sizes)
+    if len(noise.sides) == 2:
+        left = multiply(noise.sides[0], strong.vectors, run, column_mass=side.mass)
+        other = _own_rates(noise.sides[0], left, 1 / sizes)
+    # It takes two hubs: a popular item among light users is not overfull.
+    overfull = np.ones(len(own), np.float32)
+    side.graph.map(run, _lesser_rates, other, rows=(own, overfull))
     # In proportion is too little for the densest cores, whose echo then moves to lesser hubs.
-    mass = side.mass * np.maximum(expected, 1) ** (1.5 * len(noise.sides))
+    mass = side.mass * overfull ** (1.5 * len(noise.sides))
     return replace(noise, sides=[*noise.sides[:-1], replace(side, mass=mass)]), strong
+
+
+def _own_rates(side: Operator, vectors: Floats, sizes: Floats) -> Floats:
+    """How many edges the pairs expect between each node and its like."""
+    rates = np.einsum("ik,ik,k->i", vectors, vectors, sizes) * side.mass
+    rates *= side.graph.counts / np.maximum(side.unit * side.graph.degrees, 1e-30)
+    return rates
+
+
+def _lesser_rates(block: Block, other: Floats, own: Floats, overfull: Floats) -> None:
+    """For each of the few rows with a rate above 1, that rate or its neighbours' highest."""
+    for row in np.flatnonzero(own > 1):
+        neighbours = block.indices[block.indptr[row] : block.indptr[row + 1]]
+        overfull[row] = min(own[row], other[neighbours].max(initial=1))
 
 
 def outliers(

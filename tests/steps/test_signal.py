@@ -96,4 +96,5 @@ def test_the_sentence_follows_the_signal(run, sizes, inside, outside, words):
 
 def test_a_faint_heavy_tailed_graph_needs_no_solver_either(run):
     model = models.planted(20_000, 100_000, 3, mix=0.45)
-    assert assess(model.sample().to_scipy(), model.labels, run)["detectable"] and run.products == 0
+    assert assess(model.sample().to_scipy(), model.labels, run)["detectable"]
+    assert run.products == 1  # for the variances
