@@ -17,6 +17,8 @@ from bigcomm.eigen.subspace import Subspace
 from bigcomm.engine.run import Run
 
 MAX_PRODUCTS = 20_000
+# On a small graph single nodes show in the result, so more digits are taken while they come cheap.
+POLISH_NODES, POLISH_PRODUCTS = 20_000, 24
 MAX_SWAMPING = 300.0  # how far other directions may outgrow a column's own in float32
 MAX_GROWTH = 1e10  # its square is still a float32
 
@@ -31,17 +33,21 @@ def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
     low, high = pencil.bulk
     known = 0 if request.start is None else request.start.shape[1]
     values, degree, spent = np.zeros(0), 2 if known >= request.count else 12, 0
+    signs: Floats | None = None
     swamping = min(MAX_SWAMPING, 10 / request.tolerances.min())
     with run.bar("eigenpairs", None, "products") as advance:
         while spent < MAX_PRODUCTS:
             spent += apply_filter(space, (low, high), degree, values, swamping, advance)
+            if signs is not None:
+                _separate_signs(space, signs)
             values, residuals = space.rayleigh_ritz()
             order = request.order(values, residuals)
             wanted = order[: request.count]
             if len(wanted) < request.count:  # rank was lost: filter more gently
-                low, high, degree = 2 * low, 2 * high, 2
+                low, high, degree, signs = 2 * low, 2 * high, 2, None
                 continue
-            excess = residuals[wanted] / request.allowed(values[order])
+            polish = space.n < POLISH_NODES and spent < POLISH_PRODUCTS
+            excess = residuals[wanted] / request.allowed(values[order], polish)
             if excess.max() <= 1 and space.defects[wanted].max() < 1e-3:
                 errors = residuals[wanted] / values[order[0]]
                 return Eigenpairs(values[wanted], space.take_vectors(wanted), errors, "chebyshev")
@@ -53,7 +59,8 @@ def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
             degree = max(2, min(math.ceil(needed), max(8, spent // 2), 200))
             swamping = MAX_SWAMPING
             if not request.positive and spent > 16:
-                _separate_signs(space, values, residuals, wanted[excess > 1])
+                signs = np.zeros(space.width)
+                signs[wanted] = np.copysign(1, values[wanted]) / np.maximum(sizes, high)
     raise not_converged("chebyshev", f"after {spent} products")
 
 
@@ -112,15 +119,11 @@ def apply_filter(
     return reached
 
 
-def _separate_signs(space: Subspace, values: Floats, residuals: Floats, slow: Floats) -> None:
-    """Let slow columns keep only their stronger side of the spectrum.
+def _separate_signs(space: Subspace, signs: Floats) -> None:
+    """Add to each column its product times 1 / λ, which removes what it holds of -λ.
 
-    A polynomial on a symmetric interval cannot tell λ from -λ, and noise has both at its edge.
+    A polynomial on a symmetric interval cannot tell the two apart. Noise has both at its edge, a
+    bipartite graph has both throughout, and rounding in a long recurrence brings the mirror back.
     """
-    sizes = np.hypot(values[slow], residuals[slow])
-    if not (residuals[slow] > 0.02 * sizes).any():
-        return
-    factors = np.zeros(space.width)
-    factors[slow] = np.copysign(0.5, values[slow]) / sizes
-    space.mix(space.x, np.where(factors == 0, 1.0, 0.5), space.z, factors)
+    space.mix(space.x, np.where(signs == 0, 1.0, 0.5), space.z, signs / 2)
     space.refresh()

@@ -6,13 +6,12 @@ import numpy as np
 
 from bigcomm.eigen.chebyshev import chebyshev, solver_width
 from bigcomm.eigen.operators import Pencil
-from bigcomm.eigen.pairs import Eigenpairs, Request
+from bigcomm.eigen.pairs import TOLERANCE, Eigenpairs, Request
 from bigcomm.eigen.whole import arpack, dense, lobpcg
 from bigcomm.engine.run import Run
 
 SOLVERS = {"auto": chebyshev, "chebyshev": chebyshev, "arpack": arpack, "lobpcg": lobpcg}
 SPARE_TOLERANCE = 0.03
-SMALL = 20_000  # nodes below which another digit is cheap, and single nodes show in the result
 
 
 def leading_eigenpairs(
@@ -20,7 +19,7 @@ def leading_eigenpairs(
     K: int,
     run: Run,
     *,
-    tolerance: float | None = None,
+    tolerance: float = TOLERANCE,
     positive: bool = False,
     spare: int = 0,
 ) -> Eigenpairs:
@@ -30,8 +29,6 @@ def leading_eigenpairs(
     roughly, which tells where the spectrum goes on without resolving the crowded edge of the noise.
     """
     n = len(operator.mass)
-    if tolerance is None:
-        tolerance = 1e-4 if n < SMALL else 1e-3
     tolerances = np.repeat([tolerance, max(tolerance, SPARE_TOLERANCE)], [K, spare])[:n]
     known, run.known_pairs = run.known_pairs, None
     start = known.vectors[:, : len(tolerances)] if known and len(known.vectors) == n else None

@@ -7,6 +7,7 @@ import numpy as np
 from bigcomm.arrays import Floats, Ints
 from bigcomm.errors import ConvergenceError
 
+TOLERANCE = 1e-3
 ROUNDING = 4e-6  # of the largest eigenvalue: the smallest residual that float32 reaches surely
 
 
@@ -38,14 +39,19 @@ class Request:
 
     def order(self, values: Floats, residuals: Floats) -> Ints:
         """Largest first. The positive pair leads even where a bipartite graph mirrors it."""
-        sizes = self.sizes(values, residuals).copy()
+        # Where sizes tie within the tolerance, the better converged pair wins.
+        sizes = self.sizes(values, residuals) - min(self.tolerances.min(), TOLERANCE) * residuals
         sizes[values.argmax()] = np.inf
         return np.argsort(-sizes, kind="stable")
 
-    def allowed(self, values: Floats) -> Floats:
-        """The residual allowed to each of the ordered `values` that is wanted."""
+    def allowed(self, values: Floats, polish: bool = False) -> Floats:
+        """The residual allowed to each of the ordered `values` that is wanted.
+
+        `polish` asks two more digits of the pairs that are not meant to be rough.
+        """
         wanted = np.abs(values[: self.count])
-        return np.maximum(self.tolerances * wanted, ROUNDING * wanted.max())
+        tolerances = self.tolerances * np.where(polish & (self.tolerances <= TOLERANCE), 0.01, 1)
+        return np.maximum(tolerances * wanted, ROUNDING * wanted.max())
 
 
 def not_converged(solver: str, detail: str) -> ConvergenceError:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bigcomm.eigen.operators import Operator, block_width, tall_block
-from bigcomm.eigen.pairs import ROUNDING, Eigenpairs
+from bigcomm.eigen.pairs import Eigenpairs
 from bigcomm.engine.run import Run
 from bigcomm.kernels.tall import scale_rows
 
@@ -11,13 +11,13 @@ STEPS = 6
 
 
 def settle_periphery(operator: Operator, pairs: Eigenpairs, run: Run) -> Eigenpairs:
-    """Recompute, in place, the rows whose first entry is no larger than the solver's error.
+    """Recompute, in place, the rows whose first entry is small beside the solver's error.
 
     Far from the core a vector falls below any tolerance, and its ratios are noise. The eigenvalue
     equation gives such a row from its neighbours, which lie nearer the core, one hop a step.
     """
     vectors, (n, K) = pairs.vectors, pairs.vectors.shape
-    error = 30 * max(pairs.residuals[0], ROUNDING) / np.sqrt(n)
+    error = max(30 * pairs.residuals[0], 0.01) / np.sqrt(n)
     faint = np.flatnonzero(vectors[:, 0] < error)
     if not len(faint) or np.abs(pairs.values).min() < 0.01 * pairs.values[0]:
         return pairs

@@ -4,6 +4,8 @@ They come and go by the hundred, a few megabytes each. Arrow's allocator serves 
 huge pages and reuses them, where `malloc` would pay a page fault for every 4 kB.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike
@@ -23,6 +25,16 @@ def copied(array: Array) -> Array:
     copy = allocate(len(array), array.dtype)
     copy[:] = array
     return copy
+
+
+def copied_together(arrays: Sequence[Array]) -> list[Array]:
+    """Copies in one allocation. Small ones would share pages, which are freed only whole."""
+    ends = np.cumsum([-(-array.nbytes // 8) * 8 for array in arrays])
+    parts = np.split(allocate(ends[-1], np.uint8), ends[:-1])
+    copies = [part.view(a.dtype)[: len(a)] for part, a in zip(parts, arrays, strict=True)]
+    for copy, array in zip(copies, arrays, strict=True):
+        copy[:] = array
+    return copies
 
 
 def trimmed(array: Array, size: int) -> Array:

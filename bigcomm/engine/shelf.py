@@ -12,10 +12,14 @@ from pathlib import Path
 import numpy as np
 
 from bigcomm.arrays import Array
+from bigcomm.engine.buffers import release_unused
 from bigcomm.engine.machine import describe_size
 from bigcomm.errors import ResourceError
 
 Kept = Callable[[], Sequence[Array]]  # gives the arrays back; dropping it frees them
+
+ALLOCATOR_SLACK = 1.25
+RELEASE_EVERY = 1 << 27  # bytes; what is kept replaces about as much, which the pool would hoard
 
 
 class InMemory:
@@ -65,6 +69,7 @@ class Shelf:
     def __init__(self, budget: int, scratch: Path | None) -> None:
         self.budget = budget
         self.held = 0
+        self._since_release = 0
         self._scratch = scratch
         self._file: _ScratchFile | None = None
         self._lock = threading.Lock()
@@ -77,7 +82,11 @@ class Shelf:
         """Keep one-dimensional, contiguous arrays."""
         size = sum(array.nbytes for array in arrays)
         with self._lock:
-            if self.held + size <= self.budget:
+            self._since_release += size
+            if self._since_release > RELEASE_EVERY:
+                self._since_release = 0
+                release_unused()
+            if (self.held + size) * ALLOCATOR_SLACK <= self.budget:
                 return InMemory(arrays, size, self)
             try:
                 self._file = self._file or _ScratchFile(self.folder)

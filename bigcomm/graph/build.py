@@ -18,7 +18,7 @@ from bigcomm.io.ids import merge_vocabularies
 from bigcomm.io.sources import EdgeSource
 
 MAX_READERS = 8  # each has its own table of ids
-BANDS = 8
+BANDS = 4
 
 
 def build_graph(

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from bigcomm.arrays import Array, Floats, Ints, Mask
-from bigcomm.engine.buffers import allocate, copied, trimmed
+from bigcomm.engine.buffers import allocate, copied_together, trimmed
 from bigcomm.engine.store import Block, Store
 from bigcomm.engine.threads import row_blocks
 from bigcomm.errors import InputError
@@ -105,7 +105,10 @@ def _scatter(
     entries = (rows, columns, values)
     csr.scatter_entries(source, target, weights, both, layout.shift, offsets.copy(), *entries)
     cuts = [offsets[band.start : band.stop + 1] for band in layout.bands]
-    return [[cut - cut[0], *(copied(array[cut[0] : cut[-1]]) for array in entries)] for cut in cuts]
+    return [
+        [cut - cut[0], *copied_together([part[cut[0] : cut[-1]] for part in entries])]
+        for cut in cuts
+    ]
 
 
 def assemble_block(

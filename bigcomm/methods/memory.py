@@ -12,7 +12,7 @@ def memory_needed(n: int, K: int | None, method: Method | None, threads: int) ->
     """Bytes for n nodes; without a method, only to load them."""
     needed = FIXED + n * LOADING + min(threads * EACH_THREAD, n * 400)
     if method is not None:
-        blocks = {"labels": 2, "confidence": 2, "mixed": 3, "directed": 5}[method.kind]
+        blocks = {"labels": 2, "confidence": 2, "mixed": 4, "directed": 5}[method.kind]
         K = K or 12
         needed += n * blocks * 4 * solver_width(K + 1) + (threads + 4) * 8 * K * K
     return needed

@@ -46,6 +46,8 @@ GRAPHS = {
     "complete": (lambda: np.ones((200, 200)) - np.eye(200), 3),
     "star": (star, 4),
     "even cycle": (lambda: symmetric(sp.eye_array(200, k=1) + sp.eye_array(200, k=-199)), 4),
+    "long path": (lambda: symmetric(sp.eye_array(1500, k=1)), 2),
+    "many bipartite components": (lambda: sp.block_diag([star(3 + i % 4) for i in range(60)]), 5),
     "wide": (lambda: block_graph([30] * 20, 0.6, 0.02)[0], 20),
     "a few nodes": (lambda: block_graph([4, 4], 1.0, 0.2)[0], 8),
 }
