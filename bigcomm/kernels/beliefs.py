@@ -35,12 +35,11 @@ def sweep(
 ) -> int:
     """Write each row's next code to `updated`, and return how many labels changed.
 
-    `messages[level, code]`, flattened, is the evidence for its label that a neighbour gives to a node with
-    the same label at that level; a node with another label reads row 0. Evidence for l adds
-    `coupling[l]` to the scores, or only adds to l's score where `coupling` is empty.
-    `priors` holds each
-    community's log size, the log odds from which its levels count, and its cost per edge. Rows at
-    level `ceiling` or above keep their code.
+    `messages[level, code]`, flattened, is the evidence for its label that a neighbour gives to a
+    node with the same label at that level; a node with another label reads row 0. Evidence for l
+    adds `coupling[l]` to the scores, or only adds to l's score where `coupling` is empty. `priors`
+    holds each community's log size, the log odds from which its levels count, and its cost per
+    edge. Rows at level `ceiling` or above keep their code.
     """
     K = priors.shape[1]
     evidence = np.zeros(K, np.float32)

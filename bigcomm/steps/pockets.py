@@ -12,8 +12,8 @@ PROBES = 15  # with one more column, a row is one cache line
 MAX_GROWTH = 3.0  # of a trapped walk's reach over the second half of the steps
 
 
-def find_pockets(graph: Adjacency, size: float, run: Run) -> Mask:
-    """The nodes whose random walk stays among fewer than `size` nodes.
+def find_pockets(graph: Adjacency, limits: Floats, run: Run) -> Mask:
+    """The nodes whose random walk stays among fewer nodes than their `limits`.
 
     A walk p that has spread over a closed set reaches sum(p / d) / sum(p² / d) nodes. Walking a
     column of 1 / d gives the first sum for all nodes at once, and random columns give the second.
@@ -35,7 +35,7 @@ def find_pockets(graph: Adjacency, size: float, run: Run) -> Mask:
                 np.minimum(early, _reach(x), out=early)
             elif STEPS - step in (0, 1):
                 np.minimum(late, _reach(x), out=late)
-        return (late < size) & (late <= MAX_GROWTH * early)
+        return (late < limits) & (late <= MAX_GROWTH * early)
 
 
 def _reach(walked: Floats) -> Floats:

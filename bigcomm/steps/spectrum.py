@@ -70,8 +70,13 @@ class Spectrum:
 
         This avoids the optima of k-means in which two communities share a centre.
         """
-        points = unit_rows(self.pairs.leading(self.K).vectors, run)
-        some = points[:: len(points) // (200 * self.K) + 1]
+        vectors = self.pairs.leading(self.K).vectors
+        points = unit_rows(vectors, run)
+        # Drawn by squared length, the rows come equally from all communities, and not from tails.
+        step = len(points) // (2000 * self.K) + 1
+        lengths = np.cumsum(np.einsum("ij,ij->i", vectors[::step], vectors[::step]), dtype=float)
+        marks = np.linspace(0, lengths[-1], 200 * self.K + 2)[1:-1]
+        some = points[np.unique(np.searchsorted(lengths, marks)) * step]
         centres = kmeans(some, min(2 * self.K, len(some)), run, starts=1).centres
         chosen = centres[successive_projection(centres, self.K, run)]
         return nearest_centres(points, unit_rows(chosen, run), run)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bigcomm.arrays import Mask
+from bigcomm.arrays import Floats, Mask
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.steps.core import core_nodes, localized
@@ -24,44 +24,57 @@ class Survey:
     spectrum: Spectrum  # the part's, if there is one
     part: "tuple[Mask, Survey] | None" = None
     peeled: bool = False  # the part is the graph without its pockets, not its core
+    mostly_pockets: bool = False
 
 
-def survey_graph(graph: Adjacency, K: int, run: Run, *, peel: bool = True) -> Survey:
+def survey_graph(graph: Adjacency, K: int, run: Run) -> Survey:
     """The core, if that will do; else the graph, without its pockets if they mislead."""
-    if graph.entries > LARGE and (survey := _through_core(graph, K, run, peel)):
+    return _survey(graph, K, run, np.broadcast_to(np.float32(SMALL * graph.n / K), graph.n))
+
+
+def _survey(graph: Adjacency, K: int, run: Run, limits: Floats | None) -> Survey:
+    """`limits` is the largest pocket that each node may be in; None once pockets are gone."""
+    if graph.entries > LARGE and (survey := _through_core(graph, K, run, limits)):
         return survey
     spectrum = look_at_spectrum(graph, K, run)
-    return (peel and _without_pockets(graph, spectrum, run)) or Survey(graph, spectrum)
+    return Survey(graph, spectrum) if limits is None else _peeled(graph, spectrum, run, limits)
 
 
-def _through_core(graph: Adjacency, K: int, run: Run, peel: bool) -> Survey | None:
+def _through_core(graph: Adjacency, K: int, run: Run, limits: Floats | None) -> Survey | None:
     with run.stage("core"):
         mask = core_nodes(graph, run)
         core = graph.subgraph(mask, run)
         if core.n <= K or core.n == graph.n or core.entries < CORE_DEGREE * core.n:
             return None
         core = localized(core, run)
-    survey = survey_graph(core, K, run, peel=peel)
+    if limits is not None:
+        # Communities shrink on the way into the core, but a pocket that comes whole does not.
+        nodes = np.flatnonzero(mask)
+        whole = core.counts > 0.8 * graph.counts[nodes]
+        limits = np.where(whole, limits[nodes], SMALL * core.n / K)
+    survey = _survey(core, K, run, limits)
     spectrum = survey.spectrum
-    if spectrum.faint and not (spectrum.distinct and core.n >= PLENTY * K):
+    legible = not spectrum.faint or (spectrum.distinct and core.n >= PLENTY * K)
+    if not legible or survey.mostly_pockets:
         return None
     return Survey(graph, spectrum, (mask, survey))
 
 
-def _without_pockets(graph: Adjacency, spectrum: Spectrum, run: Run) -> Survey | None:
-    K, vectors = spectrum.K, spectrum.pairs.vectors
-    small = SMALL * graph.n / K
-    if spectrum.distinct and spectrum.narrowest(run) > small:
-        return None
-    body = ~find_pockets(graph, small, run)
-    captured = np.square(vectors[~body]).sum()  # how many vectors' worth lies in pockets
-    if captured < 0.25 or np.count_nonzero(body) <= max(LEAST_BODY * graph.n, K):
-        return None
-    rest = graph.subgraph(body, run)
+def _peeled(graph: Adjacency, spectrum: Spectrum, run: Run, limits: Floats) -> Survey:
+    K, n = spectrum.K, graph.n
+    if graph.entries > LARGE and spectrum.distinct and spectrum.narrowest(run) > SMALL * n / K:
+        return Survey(graph, spectrum)
+    pockets = find_pockets(graph, limits, run)
+    captured = np.square(spectrum.pairs.vectors[pockets]).sum()  # in whole vectors
+    share = float(pockets.mean())
+    as_it_is = Survey(graph, spectrum, mostly_pockets=share > 0.5)
+    if (captured < 0.25 and share < 0.01) or 1 - share <= max(LEAST_BODY, (K + 0.5) / n):
+        return as_it_is
+    rest = graph.subgraph(~pockets, run)
     if rest.entries < rest.n:
-        return None
-    survey = survey_graph(rest, K, run, peel=False)
+        return as_it_is
+    survey = _survey(rest, K, run, None)
     # Pockets stay in where they are some of the K communities, or a few groups among many.
     if survey.spectrum.distinct or (spectrum.crowded and survey.spectrum.faint):
-        return Survey(graph, survey.spectrum, (body, survey), peeled=True)
-    return None
+        return Survey(graph, survey.spectrum, (~pockets, survey), peeled=True)
+    return as_it_is

@@ -1,0 +1,250 @@
+"""The default method finds what is there, on every kind of graph, and says how sure it is."""
+
+import networkx as nx
+import numpy as np
+import pytest
+import scipy.sparse as sp
+
+import bigcomm
+from benchmarks import accuracy
+from bigcomm import models
+from bigcomm.engine.run import start_run
+from bigcomm.methods import auto as recipe
+from bigcomm.methods.auto import auto
+from bigcomm.methods.single import rsc
+from bigcomm.metrics import ari, misclassified
+from bigcomm.steps import survey
+from tests.graphs import adjacency_of, block_graph, sampled
+
+pytestmark = pytest.mark.filterwarnings("ignore::bigcomm.BigcommWarning")
+
+
+def planted(*arguments, **options):
+    model = models.planted(*arguments, **options)
+    return accuracy.largest_component(model.sample().to_scipy(), model.labels)
+
+
+def fit(matrix, K, run):
+    return auto(adjacency_of(matrix, run, block_rows=2048), K, run)
+
+
+def clique(size):
+    return 1 - np.eye(size)
+
+
+def biclique(left, right):
+    side = np.arange(left + right) < left
+    return sp.coo_array(side[:, None] & ~side)
+
+
+def tail(length):
+    return sp.eye_array(length, k=1)
+
+
+def attached(matrix, pieces, links=1):
+    """The pieces hung on random nodes by `links` edges each, which start at their first nodes."""
+    rng, n = np.random.default_rng(0), matrix.shape[0]
+    whole = sp.block_diag([matrix, *map(sp.coo_array, pieces)])
+    sizes = np.array([piece.shape[0] for piece in pieces])
+    rows = (n + np.cumsum(sizes) - sizes)[:, None] + np.arange(links) % sizes[:, None]
+    columns = np.concatenate([rng.choice(n, links, replace=False) for _ in pieces])
+    whole = whole + sp.coo_array((np.ones(rows.size), (rows.ravel(), columns)), whole.shape)
+    return sp.csr_array((whole + whole.T) > 0)
+
+
+APPENDAGES = {
+    "3 cliques": ([clique(30)] * 3, 1),
+    "K heavy cliques": ([clique(100)] * 4, 1),
+    "200 cliques": ([clique(30)] * 200, 1),
+    "cliques linked by every member": ([clique(20)] * 50, 20),
+    "cliques of all sizes": ([clique(size) for size in range(5, 80, 2)], 1),
+    "bicliques": ([biclique(20, 20)] * 20 + [biclique(5, 200)] * 3, 1),
+    "tails": ([tail(200)] * 10 + [tail(2000)], 1),
+    "star": ([biclique(1, 2000)], 1),
+    "hub": ([clique(1)], 3900),
+}
+
+
+@pytest.mark.parametrize("kind", APPENDAGES)
+@pytest.mark.parametrize(("mix", "exponent"), [(0.4, 2.5), (0.5, None)])
+def test_appendages_cost_little(kind, mix, exponent, run):
+    matrix, truth = planted(4000, 24_000, 4, mix, exponent=exponent)
+    plain = ari(truth, fit(matrix, 4, run).labels)
+    labels = fit(attached(matrix, *APPENDAGES[kind]), 4, run).labels
+    assert plain > 0.7 and ari(truth, labels[: len(truth)]) > plain - 0.02
+
+
+def test_tiny_components_cost_nothing():
+    matrix, truth = planted(4000, 24_000, 4)
+    labels = bigcomm.detect(sp.block_diag([matrix, *[sp.coo_array(clique(3))] * 2000]), 4).labels
+    assert ari(truth, labels[: len(truth)]) > ari(truth, bigcomm.detect(matrix, 4).labels) - 0.002
+
+
+@pytest.mark.parametrize(
+    ("pieces", "links"),
+    [
+        ([], 0),
+        ([clique(200)] * 3, 1),  # too large for pockets of the core, but not of the graph
+        ([clique(80)] * 200, 1),  # they crowd all else out of the core
+        ([biclique(100, 100)] * 5 + [tail(20_000)], 1),
+        ([clique(1)], 40_000),
+    ],
+)
+def test_large_graphs_go_through_the_core_unharmed(pieces, links, run):
+    matrix, truth = planted(50_000, 550_000, 8)
+    graph = adjacency_of(attached(matrix, pieces, links) if pieces else matrix, run, 4096)
+    assert survey.survey_graph(graph, 8, run).part is not None
+    assert ari(truth, auto(graph, 8, run).labels[: len(truth)]) > 0.975
+
+
+@pytest.mark.parametrize("options", [{"exponent": None}, {"disassortative": True}])
+def test_other_large_graphs(options, run):
+    matrix, truth = planted(30_000, 600_000, 3, 0.2, **options)
+    assert ari(truth, fit(matrix, 3, run).labels) > 0.97
+
+
+def test_a_graph_too_large_to_gather_is_never_gathered(run, monkeypatch):
+    matrix, truth = planted(50_000, 550_000, 8)
+    monkeypatch.setattr(recipe, "GATHERED", 1 << 19)
+    sizes, gather = [], recipe.Adjacency.gather
+    monkeypatch.setattr(
+        recipe.Adjacency, "gather", lambda g, run: sizes.append(g.entries) or gather(g, run)
+    )
+    table = np.zeros((8, 4))
+    np.add.at(table, (truth, fit(matrix, 4, run).labels), 1)
+    assert max(sizes) <= 1 << 19 and table.max(axis=1).sum() > 0.97 * len(truth)
+
+
+@pytest.mark.parametrize(("mix", "exponent"), [(0.45, 2.5), (0.5, None)])
+def test_confidence_is_calibrated_and_refinement_pays(mix, exponent, run):
+    matrix, truth = planted(20_000, 100_000, 6, mix, exponent=exponent)
+    found = fit(matrix, 6, run)
+    names = np.bincount(truth * 6 + found.labels).reshape(6, 6).argmax(axis=0)
+    right = names[found.labels] == truth
+    for level, slack in [(0.7, 0.07), (0.9, 0.04), (0.99, 0.02)]:
+        near = abs(found.confidence - level) < 0.04
+        assert right[near].mean() == pytest.approx(found.confidence[near].mean(), abs=slack)
+    assert (
+        ari(truth, found.labels) > ari(truth, rsc(adjacency_of(matrix, run), 6, run).labels) + 0.03
+    )
+
+
+@pytest.mark.parametrize(
+    ("sizes", "inside", "outside"),
+    [
+        ([300, 300], 0.005, 0.05),
+        ([300, 300], 0, 0.03),  # bipartite, with nothing else to find
+        ([200, 300, 400], 0.004, 0.06),
+        ([300, 300], 0.56, 0.44),
+        ([200, 200, 200], 0.9, 0.75),
+        ([20] * 60, 0.7, 0.003),
+    ],
+)
+def test_disassortative_dense_and_many_blocks(sizes, inside, outside, run):
+    matrix, truth = block_graph(sizes, inside, outside)
+    assert ari(truth, fit(matrix, len(sizes), run).labels) > 0.97
+
+
+@pytest.mark.parametrize(
+    "P",
+    [
+        [[0.06, 0.008, 0.008], [0.008, 0.004, 0.06], [0.008, 0.06, 0.004]],
+        [[0.04, 0.008, 0.001], [0.008, 0.04, 0.001], [0.001, 0.001, 0.5]],
+    ],
+)
+def test_mixed_signs_and_a_small_tight_community(P, run):
+    truth = np.repeat([0, 1, 2], [500, 500, 500 if P[2][2] < 0.1 else 50])
+    assert ari(truth, fit(sampled(np.array(P)[truth][:, truth]), 3, run).labels) > 0.97
+
+
+@pytest.mark.parametrize("contrast", [2, 0.5, 1.01])
+def test_the_population_matrix_is_recovered_exactly(contrast, run):
+    truth = np.repeat([0, 1, 2], [100, 150, 200])
+    theta = np.random.default_rng(0).uniform(0.2, 1, len(truth))
+    expected = np.where(truth[:, None] == truth, contrast, 1) * np.outer(theta, theta) / 4
+    assert misclassified(truth, fit(expected, 3, run).labels) == 0
+
+
+@pytest.mark.parametrize("K", [2, 3, 4])
+def test_users_are_grouped_with_their_items(K, run):
+    truth = np.r_[np.arange(1200) % K, np.arange(300) % K]
+    user = np.arange(1500) < 1200
+    rates = np.where(truth[:, None] == truth, 0.12, 0.012) * (user[:, None] != user)
+    assert ari(truth, fit(sampled(rates), K, run).labels) > 0.95
+
+
+def symmetric(matrix):
+    return np.triu(matrix, 1) + np.triu(matrix, 1).T
+
+
+@pytest.mark.parametrize("scale", [1e-150, 1, 1e150])
+def test_weights_alone_can_carry_the_communities_at_any_scale(scale, run):
+    rng, truth = np.random.default_rng(0), np.arange(450) % 3
+    weights = (rng.random((450, 450)) < 0.15) * np.where(truth[:, None] == truth, 3.0, 1.0)
+    labels = fit(symmetric(weights) * scale, 3, run).labels
+    assert ari(truth, labels) > 0.97
+    assert (labels == fit(symmetric(weights), 3, run).labels).all()
+
+
+def test_wild_weights_do_not_hide_what_the_edges_show(run):
+    matrix, truth = block_graph([200] * 3, 0.07, 0.01)
+    weights = matrix.toarray() * np.random.default_rng(0).lognormal(0, 2, matrix.shape)
+    assert ari(truth, fit(symmetric(weights), 3, run).labels) > 0.97
+
+
+SHAPES = {
+    "edge": nx.path_graph(2),
+    "star": nx.star_graph(80),
+    "cycle": nx.cycle_graph(120),
+    "path": nx.path_graph(1000),
+    "grid": nx.grid_2d_graph(20, 20),
+    "complete": nx.complete_graph(60),
+    "biclique": nx.complete_bipartite_graph(20, 50),
+    "tree": nx.balanced_tree(3, 5),
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_any_shape_gives_exactly_k_communities(shape, run):
+    matrix = nx.to_scipy_sparse_array(SHAPES[shape])
+    n = matrix.shape[0]
+    for K in {min(K, n) for K in (2, 3, 17, min(n, 150))}:
+        found = fit(matrix, K, run)
+        assert set(found.labels.tolist()) == set(range(K)) and len(found.pairs.values) == K
+        assert ((found.confidence > 0) & (found.confidence <= 1)).all()
+
+
+@pytest.mark.parametrize("shape", ["cycle", "path", "grid", "tree"])
+def test_thin_shapes_are_cut_in_few_places(shape):
+    assert bigcomm.detect(SHAPES[shape], 3).report["modularity"] > 0.55
+
+
+@pytest.mark.parametrize(("n", "edges", "K"), [(3000, 9000, 5), (50_000, 550_000, 8)])
+def test_threads_change_nothing(n, edges, K):
+    matrix, _ = planted(n, edges, 8)
+    fits = []
+    for threads in (1, 3):
+        with start_run(threads=threads) as run:
+            fits.append(fit(matrix, K, run))
+    assert (fits[0].labels == fits[1].labels).all()
+    assert (fits[0].confidence == fits[1].confidence).all()
+
+
+def test_the_classic_networks_have_at_most_275_errors(shared_data):
+    names = accuracy.GROUPS["classic"].split()
+    assert sum(accuracy.scores("classic", name, ["auto"], seeds=3)[0] for name in names) <= 275
+
+
+@pytest.mark.slow
+def test_the_larger_networks_come_out_as_well_as_by_leiden(shared_data):
+    names = accuracy.GROUPS["larger"].split()
+    ours, leiden = np.mean([accuracy.scores("larger", n, ["auto", "leiden"], 5) for n in names], 0)
+    assert ours >= leiden
+
+
+def test_the_accuracy_benchmark_runs_without_public_data(capsys, monkeypatch):
+    pytest.importorskip("networkit")
+    monkeypatch.setitem(accuracy.GROUPS, "lfr", "lfr-0.2")
+    accuracy.main(["--groups", "lfr", "--seeds", "1", "--contenders", "auto", "leiden"])
+    row = capsys.readouterr().out.splitlines()[2].split("|")
+    assert float(row[2]) > 0.99 and float(row[3]) > 0.9
