@@ -11,7 +11,6 @@ from bigcomm.eigen.whole import arpack, dense, lobpcg
 from bigcomm.engine.run import Run
 
 SOLVERS = {"auto": chebyshev, "chebyshev": chebyshev, "arpack": arpack, "lobpcg": lobpcg}
-SPARE_TOLERANCE = 0.03
 
 
 def leading_eigenpairs(
@@ -22,14 +21,16 @@ def leading_eigenpairs(
     tolerance: float = TOLERANCE,
     positive: bool = False,
     spare: int = 0,
+    spare_tolerance: float = 0.03,
 ) -> Eigenpairs:
     """The K pairs of largest magnitude, or with `positive` of largest signed value.
 
     Each residual is at most `tolerance` times its eigenvalue. `spare` further pairs are found
     roughly, which tells where the spectrum goes on without resolving the crowded edge of the noise.
+    At an infinite `spare_tolerance` they cost nothing, and only their sizes mean anything.
     """
     n = len(operator.mass)
-    tolerances = np.repeat([tolerance, max(tolerance, SPARE_TOLERANCE)], [K, spare])[:n]
+    tolerances = np.repeat([tolerance, max(tolerance, spare_tolerance)], [K, spare])[:n]
     known, run.known_pairs = run.known_pairs, None
     start = known.vectors[:, : len(tolerances)] if known and len(known.vectors) == n else None
     del known

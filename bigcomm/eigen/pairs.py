@@ -18,6 +18,11 @@ class Eigenpairs:
     residuals: Floats  # |Lx - λx| of each pair, over the largest eigenvalue
     solver: str
 
+    @property
+    def sizes(self) -> Floats:
+        """|Lx| of each vector. For a rough pair it is nearer an eigenvalue than |x'Lx| is."""
+        return np.hypot(self.values, self.residuals * self.values[0])
+
     def leading(self, count: int) -> "Eigenpairs":
         vectors = np.ascontiguousarray(self.vectors[:, :count])
         return Eigenpairs(self.values[:count], vectors, self.residuals[:count], self.solver)
@@ -49,7 +54,7 @@ class Request:
 
         `polish` asks two more digits of the pairs that are not meant to be rough.
         """
-        wanted = np.abs(values[: self.count])
+        wanted = np.abs(values[: self.count]) + 1e-300
         tolerances = self.tolerances * np.where(polish & (self.tolerances <= TOLERANCE), 0.01, 1)
         return np.maximum(tolerances * wanted, ROUNDING * wanted.max())
 

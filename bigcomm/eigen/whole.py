@@ -34,7 +34,7 @@ def arpack(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
             return multiply(pencil, x, run) - kept @ (moves * (x @ kept))
 
         least = request.sizes(pairs.values, pairs.residuals * 0)[-1]
-        least += max(request.allowed(pairs.values))
+        least += request.allowed(pairs.values).min()
         for tolerance in (0.05, request.tolerances.min()):  # a rough look mostly settles it
             rough = Request(np.array([tolerance]), request.positive)
             extra = _lanczos(deflated, n, 1, rough, run, attempt + 1)

@@ -51,13 +51,10 @@ def score_plus(
 ) -> Fit:
     """Jin, Ke and Luo, "Improvements on SCORE, especially for weak signals"."""
     operator = regularized_laplacian(graph, 0.1 * graph.degrees.max() if tau is None else tau)
-    pairs = leading_eigenpairs(operator, K, run, spare=1)
+    pairs = leading_eigenpairs(operator, K, run, spare=1, spare_tolerance=np.inf)
     last = abs(pairs.values[K - 1])
-    # The spare pair is rough: converge it only if it could lie within the gap.
-    if (
-        graph.n > K
-        and abs(pairs.values[K]) + pairs.residuals[K] * pairs.values[0] >= (1 - gap) * last
-    ):
+    # A pair within the gap would have all but converged with the others, so its size would show.
+    if graph.n > K and pairs.sizes[K] >= (1 - gap) * 0.95 * last:
         run.known_pairs = pairs
         pairs = leading_eigenpairs(operator, K + 1, run)
     if graph.n == K or pairs.values[K] * np.sign(pairs.values[K - 1]) < (1 - gap) * last:
