@@ -18,8 +18,9 @@ from bigcomm.errors import BigcommError, InputError, ResourceError
 STANDARD_STREAM = Path("-")
 _CODECS = {".gz": "gzip", ".gzip": "gzip", ".bz2": "bz2", ".zst": "zstd", ".zstd": "zstd"}
 _CODECS |= {".lz4": "lz4", ".xz": "xz"}
+PARQUET_ENDINGS = (".parquet", ".parq", ".pq")
 _FORMATS = {
-    "parquet": (".parquet", ".parq", ".pq"),
+    "parquet": PARQUET_ENDINGS,
     "ipc": (".arrow", ".arrows", ".feather", ".ipc"),
     "mtx": (".mtx",),
     "npz": (".npz",),

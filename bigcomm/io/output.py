@@ -14,13 +14,12 @@ import pyarrow as pa
 
 from bigcomm.errors import InputError, ParameterError, ResourceError
 from bigcomm.io.columns import one_chunk
-from bigcomm.io.files import STANDARD_STREAM
+from bigcomm.io.files import PARQUET_ENDINGS, STANDARD_STREAM
 from bigcomm.io.kinds import as_text, id_kind
 
 Location = str | os.PathLike[str]
 Rows = Any  # A `pyarrow.Table` or a `pyarrow.RecordBatchReader`.
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
-_PARQUET = (".parquet", ".parq", ".pq")
 
 
 def check_destination(
@@ -36,7 +35,7 @@ def check_destination(
         raise InputError(f"the output folder {path.parent} does not exist; create it first")
     if path.exists() and any(os.path.exists(each) and path.samefile(each) for each in inputs):
         raise InputError(f"the output {path} is also an input; choose another path")
-    if table and path.suffix.lower() not in (*_PARQUET, *DELIMITERS):
+    if table and path.suffix.lower() not in (*PARQUET_ENDINGS, *DELIMITERS):
         raise ParameterError(f"the output {path} must end in .parquet, .csv or .tsv")
     if not _is_device(path) and not os.access(path.resolve().parent, os.W_OK | os.X_OK):
         raise InputError(f"the output folder {path.parent} is not writable; choose another")

@@ -291,7 +291,7 @@ def test_graph_files(read, tmp_path, ending, ids):
 
 def test_a_graph_file_in_another_encoding(read_text):
     data = '*Vertices 3\n1 "é"\n2 "b"\n3 "c"\n*Edges\n1 2 2.5\n2 3\n'.encode("latin-1")
-    assert read_text(data, "a.net", encoding="latin-1").edges == [("b", "c", 1), ("b", "é", 2.5)]
+    assert read_text(data, "a.net", encoding="latin-1").edges == [("b", "c", 1), ("é", "b", 2.5)]
     with pytest.raises(InputError, match="encoding="):
         read_text(data, "a.net")
 

@@ -1,0 +1,109 @@
+"""Cutting the first lines of a text file into fields, and choosing the delimiter."""
+
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from bigcomm.io.naming import usual_ends
+
+SAMPLE_ROWS = 100
+BLANKS = " "
+_DELIMITERS = ("\t", ";", "|", ",", BLANKS)
+_QUOTED = r'"(?:[^"]++|"")*+"'
+# A comment, or a row, whose quoted fields may hold line breaks.
+_LINE = re.compile(
+    rf'([ \t]*[#%][^\r\n]*|(?:[^\r\n"]++|(?<![^,;|\s]){_QUOTED}(?=[,;|\s])|")*+)(?:\r\n?|\n)'
+)
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+
+
+class Line(NamedTuple):
+    """A line that is not blank, and the offset of its first character."""
+
+    start: int
+    text: str
+
+    @property
+    def marked(self) -> bool:
+        return self.text.lstrip()[0] in "#%"
+
+
+def first_lines(head: str) -> tuple[list[Line], bool]:
+    """The complete lines up to `SAMPLE_ROWS` rows of data, and whether there are that many."""
+    lines: list[Line] = []
+    rows, position = 0, int(head.startswith("\ufeff"))
+    while rows < SAMPLE_ROWS and (match := _LINE.match(head, position)):
+        if match[1].strip():
+            lines.append(Line(position, match[1]))
+            rows += not lines[-1].marked
+        position = match.end()
+    return lines, rows == SAMPLE_ROWS
+
+
+def line_breaks(data: bytes) -> int:
+    """The number of line ends, of any system's kind."""
+    returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
+    return data.count(b"\n") + returns
+
+
+def split_fields(text: str, delimiter: str) -> list[str]:
+    """The fields of a row, without their quotes and the blanks around them."""
+    if '"' not in text:
+        if delimiter == BLANKS:
+            return re.split(r"[ \t]+", text.strip(" \t"))
+        return [cell.strip(" \t") for cell in text.split(delimiter)]
+    if delimiter == BLANKS:
+        cells = re.findall(rf"{_QUOTED}(?![^ \t])|[^ \t]+", text)
+    else:
+        mark = re.escape(delimiter)
+        cells = re.findall(rf"( *{_QUOTED} *|[^{mark}]*){mark}", text + delimiter)
+    cells = [cell.strip(" \t") for cell in cells]
+    return [c[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, c) else c for c in cells]
+
+
+def usual_width(rows: list[list[str]]) -> tuple[int, int]:
+    """The commonest number of fields, one only if no row has more, and the rows that have it."""
+    counts = Counter(len(row) for row in reversed(rows) if len(row) > 1)
+    return counts.most_common(1)[0] if counts else (1, 0)
+
+
+def choose_delimiter(texts: list[str]) -> str:
+    """The delimiter that cuts most lines alike.
+
+    Ids may hold the other candidates. Among equals, the one wins that gives the two ends the
+    usual names, else the same punctuation: `a|1,b|2` is cut at the comma and `a;b;1,5` is not.
+    """
+
+    def merit(delimiter: str) -> tuple[bool, int, int]:
+        rows = [split_fields(text, delimiter) for text in texts]
+        width, agreeing = usual_width(rows)
+        named = any(len(row) == width and usual_ends(row) for row in rows[:3])
+        rows = [row for row in rows if len(row) > 1]
+        if delimiter == BLANKS:
+            # Names hold blanks too often for their likeness to count.
+            alike = sum(is_number(row[0]) and is_number(row[1]) for row in rows)
+            named = named and not any(set(row[0]) & set(",;|") for row in rows[:1])
+            return named, max(agreeing, alike), alike + (alike == len(texts))
+        alike = sum(_punctuation(row[0]) == _punctuation(row[1]) for row in rows)
+        return named and 2 * agreeing >= len(texts), agreeing, alike
+
+    text = "\n".join(re.sub(_QUOTED, "_", each) for each in texts)
+    present = [each for each in _DELIMITERS if each in text or (each == BLANKS and "\t" in text)]
+    if "\t\t" in text and not set(text) & set(" ,;|") and not _is_tabular(texts):
+        return BLANKS
+    return max(present, key=merit) if len(present) > 1 else (*present, ",")[0]
+
+
+def _is_tabular(texts: list[str]) -> bool:
+    """Whether neighbouring tabs enclose empty fields, and do not merely align columns."""
+    rows = [text.split("\t") for text in texts]
+    return len(set(map(len, rows))) == 1 and any(row[1:2] != [""] for row in rows)
+
+
+def _punctuation(cell: str) -> set[str]:
+    return set(cell).intersection("\t;|,")
+
+
+def is_number(cell: str) -> bool:
+    """Whether a field is a number, with a decimal point or comma."""
+    return _NUMBER.fullmatch(cell) is not None
