@@ -4,6 +4,7 @@ import math
 import os
 import re
 import sys
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -14,17 +15,20 @@ CGROUP = Path("/sys/fs/cgroup")
 STATUS = Path("/proc/self/status")
 
 
-def _numbers(*names: str) -> list[int]:
+@cache
+def _numbers(group: Path, *names: str) -> list[int]:
     """The numbers in these control-group files; none where there is no limit."""
     try:
-        return [int(word) for name in names for word in (CGROUP / name).read_text().split()]
+        return [int(word) for name in names for word in (group / name).read_text().split()]
     except (OSError, ValueError):
         return []
 
 
 def usable_cpus() -> int:
     count = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    quota = _numbers("cpu.max") or _numbers("cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
+    quota = _numbers(CGROUP, "cpu.max") or _numbers(
+        CGROUP, "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"
+    )
     if quota and quota[0] > 0:
         return min(count, math.ceil(quota[0] / quota[1]))
     return count
@@ -36,7 +40,7 @@ def free_memory() -> int:
         ("", "memory.max", "anon"),
         ("memory/", "memory.limit_in_bytes", "total_rss"),
     ):
-        if quota := _numbers(folder + limit):
+        if (quota := _numbers(CGROUP, folder + limit)) and quota[0] < 2**60:
             # The group's page cache gives way, so only its anonymous memory counts.
             words = (CGROUP / folder / "memory.stat").read_text().split()
             usage = dict(zip(words[::2], words[1::2], strict=True))

@@ -71,14 +71,11 @@ def _blas(scipy_loaded: bool) -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-def _aside(function: Callable[..., Value], **options: Any) -> Value:
-    """Call on a thread that then ends.
-
-    threadpoolctl lets only the first living thread that set a limit change it, and the call that
-    restores ours may not be the one that set it.
-    """
-    with ThreadPoolExecutor(1) as pool:
-        return pool.submit(function, **options).result()
+def _let_go(blas: Any) -> None:
+    """threadpoolctl lets only the thread that set a limit change it, until that thread leaves a
+    `with`. The call that restores our limit may run on another thread than the one that set it."""
+    with blas.limit(limits=None):
+        pass
 
 
 class _LibraryLimits:
@@ -97,8 +94,10 @@ class _LibraryLimits:
         with self._lock:
             self._callers += 1
             # BLAS runs inside our threads, where its own would make sums depend on their number.
-            limit = _aside(_blas("scipy.linalg" in sys.modules).limit, limits=1)
-            self._restore.callback(_aside, limit.restore_original_limits)
+            blas = _blas("scipy.linalg" in sys.modules)
+            self._restore.callback(_let_go, blas)
+            self._restore.callback(blas.limit(limits=1).restore_original_limits)
+            _let_go(blas)
             self._restore.callback(pa.set_cpu_count, pa.cpu_count())
             pa.set_cpu_count(threads)
         try:

@@ -11,7 +11,7 @@ from bigcomm.kernels.kmeans import TILE
 
 SAMPLE = 20_000
 MAX_STARTS = 100
-EFFORT = 2e7  # rows x centres x dimensions, summed over the starts
+EFFORT = 4e6  # rows x centres x dimensions over all starts, and more for a large graph
 
 
 class Clusters(NamedTuple):
@@ -30,7 +30,7 @@ def kmeans(points: Floats, K: int, run: Run, *, starts: int | None = None) -> Cl
         sample = points if n <= size else points[np.sort(rng.choice(n, size, replace=False))]
         sample = np.ascontiguousarray(sample, np.float32)
         if starts is None:
-            starts = int(np.clip(EFFORT / (sample.size * K), 2, MAX_STARTS))
+            starts = int(np.clip((EFFORT + 20 * n) / (sample.size * K), 2, MAX_STARTS))
         centres = _best_start(sample, K, starts, rng, run)
         return Clusters(nearest_centres(points, centres, run), centres)
 
@@ -42,7 +42,7 @@ def _best_start(points: Floats, K: int, starts: int, rng: np.random.Generator, r
         draws = rng.random(
             (min(max(len(fits), 8, starts // 3), starts - len(fits)), K, 2 + int(np.log(K)))
         )
-        if points.size * K < 200_000:  # less work than waking a thread
+        if points.size * K < 20_000:  # less work than waking a thread
             fits += [_fit(points, tiles, draw) for draw in draws]
         else:
             fits += run.threads.map(lambda draw: _fit(points, tiles, draw), draws)
