@@ -37,7 +37,12 @@ class _Bare:
         return self.store.map(run, _without_weights, (task, *shared), rows)
 
     def derive(
-        self, run: Run, task: Callable[..., Block], shared: Sequence[Any], bounds: list[slice], consume: bool
+        self,
+        run: Run,
+        task: Callable[..., Block],
+        shared: Sequence[Any],
+        bounds: list[slice],
+        consume: bool,
     ) -> Store:
         return self.store.derive(run, _without_weights, (task, *shared), bounds, consume)
 
