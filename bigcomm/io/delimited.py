@@ -53,10 +53,13 @@ class TextFile:
                     "encoding='utf-16', and give a compressed or binary file its usual ending"
                 )
             if len(head) - len(whole) > MAX_LINE_BYTES:
-                raise line_too_long(f"{self.name}, line {line_breaks(whole) + 1}")
-            text = decoded(whole, lambda at: f"{self.name}, line {line_breaks(head[:at]) + 1}")  # noqa: B023
+                raise line_too_long(self._place(head, len(whole)))
+            text = decoded(whole, partial(self._place, head))
             if not more or len(whole) > 4 * MAX_LINE_BYTES or first_lines(text)[1]:
                 return head, text
+
+    def _place(self, head: bytes, offset: int) -> str:
+        return f"{self.name}, line {_line_in(head, 1, offset)}"
 
     def estimated_rows(self) -> int | None:
         """The rows that the size of the file suggests."""
@@ -77,8 +80,7 @@ class TextFile:
             return [partial(_read_whole, parser, self.path, self.encoding, start)]
         with reading(self.path, "text"):
             bounds = _row_bounds(self.path, start, self.dialect.delimiter)
-        spans = pairwise(bounds)
-        return [partial(_read_range, parser, self.path, *span) for span in spans]
+        return [partial(_read_range, parser, self.path, *span) for span in pairwise(bounds)]
 
 
 def _row_bounds(path: Path, start: int, delimiter: str) -> list[int]:
@@ -106,42 +108,41 @@ def _row_bounds(path: Path, start: int, delimiter: str) -> list[int]:
 
 
 def _read_range(parser: Parser, path: Path, start: int, stop: int) -> Iterator[Rows]:
-    def line_at(offset: int) -> int:
-        # Lines are counted only when an error needs one.
-        with path.open("rb") as file:
-            count = 1
-            while left := offset - file.tell():
-                data = file.read(min(left, BLOCK_BYTES))
-                if not data:
-                    break
-                split = data.endswith(b"\r") and file.peek(1)[:1] == b"\n"
-                count += line_breaks(data) - split
-        return count
-
     with reading(path, "text"), path.open("rb") as file:
         while start < stop:
             for reach in (BLOCK_BYTES, BLOCK_BYTES + MAX_LINE_BYTES):
-                file.seek(start)
                 last = stop - start <= reach + reach // 4
-                data = file.read(stop - start if last else reach)
-                rows, used = parser.parse(data, last, lambda at, base=start: line_at(base + at))  # type: ignore[misc]
+                size = stop - start if last else reach
+                file.seek(start)
+                if len(data := file.read(size)) < size:
+                    raise EOFError("it shrank while it was being read")
+                rows, used = parser.parse(data, last, partial(_line_in_file, path, start))
                 if used:
                     break
             yield rows
             start = stop if last else start + used
 
 
+def _line_in_file(path: Path, start: int, offset: int) -> int:
+    """The line at `start + offset`; lines are counted only when an error needs one."""
+    line = 1
+    with path.open("rb") as file:
+        while data := file.read(min(start + offset - file.tell(), BLOCK_BYTES)):
+            line = _line_in(data + file.peek(1)[:1], line, len(data))
+    return line
+
+
 def _read_whole(parser: Parser, path: Path, encoding: str, start: int) -> Iterator[Rows]:
     with reading(path, "text"):
         stream = open_bytes(path, encoding)
         head = b""
-        while len(head) < start and (more := stream.read(start)):
+        while len(head) <= start and (more := stream.read(start + 1)):
             head += more
     yield from _read_stream(parser, stream, head, start)
 
 
 def _read_stream(parser: Parser, stream: Any, head: bytes, start: int) -> Iterator[Rows]:
-    line = line_breaks(head[: start + 1]) - line_breaks(head[start : start + 1]) + 1
+    line = _line_in(head, 1, start)
     data, last = head[start:], False
     with reading(parser.name, "text"), closing(stream):
         while not last:
@@ -153,5 +154,6 @@ def _read_stream(parser: Parser, stream: Any, head: bytes, start: int) -> Iterat
 
 
 def _line_in(data: bytes, first: int, offset: int) -> int:
+    """The line at `offset` of bytes that start on line `first`."""
     split = data[max(offset - 1, 0) : offset + 1] == b"\r\n" and offset > 0
     return first + line_breaks(data[:offset]) - split

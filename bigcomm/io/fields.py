@@ -87,7 +87,10 @@ def choose_delimiter(texts: list[str]) -> str:
         alike = sum(_punctuation(row[0]) == _punctuation(row[1]) for row in rows)
         return named and 2 * agreeing >= len(texts), agreeing, alike
 
-    text = "\n".join(re.sub(_QUOTED, "_", each) for each in texts)
+    # What stands in quotes has no vote.
+    quoted = re.compile(rf"(?<![^,;|\s]){_QUOTED}")
+    texts = [quoted.sub(lambda field: re.sub(r'[\s,;|"]', "", field[0]) or "_", t) for t in texts]
+    text = "\n".join(texts)
     present = [each for each in _DELIMITERS if each in text or (each == BLANKS and "\t" in text)]
     if "\t\t" in text and not set(text) & set(" ,;|") and not _is_tabular(texts):
         return BLANKS

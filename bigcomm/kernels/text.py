@@ -1,5 +1,7 @@
 """What Arrow's CSV parser lacks: comments, blanks around fields, and a check of quotes."""
 
+from typing import Any
+
 import numpy as np
 
 from bigcomm.arrays import Ints
@@ -22,7 +24,9 @@ def strict_lines(data: Ints, delimiter: int) -> int:
     for start in range(0, len(data) - 1, 1 << 12):
         befores, afters = data[start:], data[start + 1 : start + 1 + (1 << 12)]
         fault = False
-        ended = quoted = closed = opened = np.int16(0)
+        # Narrow counters fit more lanes into a vector.
+        zero: Any = np.int16(0)
+        ended = quoted = closed = opened = zero
         for i in range(len(afters)):
             before, after = befores[i], afters[i]
             new_line = (before == LINE_FEED) | (before == RETURN)
