@@ -69,7 +69,7 @@ def _unwanted(
 ) -> tuple[float, float]:
     """The interval to damp next, from ordered Ritz pairs. It ends below every wanted value."""
     sizes = request.sizes(values, residuals)
-    last, floor = request.count - 1, 1e-4 * abs(values[0])
+    last, floor = np.isfinite(request.tolerances).sum() - 1, 1e-4 * abs(values[0])
     high = sizes[sizes > 0].min(initial=sizes.max())
     if high < pencil.bulk[1] < 0.8 * sizes[last]:
         high = pencil.bulk[1]

@@ -104,6 +104,19 @@ def test_random_graphs_and_counts(seed):
     assert_leading(pairs, dense_laplacian(matrix, 2.0, seed % 2 == 0), K, seed % 3 == 0)
 
 
+@pytest.mark.parametrize("positive", [False, True])
+@pytest.mark.parametrize("solver", SOLVERS[1:])
+def test_a_free_spare_pair_leaves_the_others_as_they_are(solver, positive):
+    matrix = GRAPHS["noise"][0]()
+    with start_run(solver=solver) as run:
+        operator = regularized_laplacian(adjacency_of(matrix, run))
+        pairs = leading_eigenpairs(
+            operator, 4, run, positive=positive, spare=1, spare_tolerance=np.inf
+        )
+    assert_leading(pairs.leading(4), dense_laplacian(matrix), 4, positive)
+    assert pairs.sizes[4] > 0.9 * pairs.sizes[3]
+
+
 @pytest.mark.parametrize("width", [1, 3, 8, 16, 17, 70])
 @pytest.mark.parametrize("make", [heavy_tailed, star, lambda: weighted(1.0)])
 def test_product_matches_dense(make, width, run):
