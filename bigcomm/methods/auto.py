@@ -3,6 +3,8 @@
 import numpy as np
 
 from bigcomm.arrays import Ints
+from bigcomm.eigen.leading import leading_eigenpairs
+from bigcomm.eigen.operators import regularized_laplacian
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.pattern import pattern
@@ -17,6 +19,7 @@ from bigcomm.steps.survey import LARGE, Survey, survey_graph
 
 GATHERED = 1 << 24  # the most entries that are copied into this process for Louvain starts
 LOUVAIN_STARTS = 8  # at most; several are run only while they total 2 * LARGE entries
+MANY = 200  # with more communities, Louvain gives the only start
 UNEVEN = 2.5  # the weights' mean square over their squared mean, from which they may be noise
 
 
@@ -31,14 +34,26 @@ def auto(graph: Adjacency, K: int, run: Run) -> Fit:
     >>> bigcomm.detect(graph, 2, method="auto").report["sizes"]
     [60, 40]
     """
+    hurry = graph.entries > LARGE
+    if K > MANY and graph.entries <= GATHERED:
+        return _without_spectrum(graph, K, run, hurry)
     survey, sample = survey_graph(graph, K, run), sample_edges(graph, run)
     if not survey.spectrum.clear and np.mean(sample.weights**2) > UNEVEN:
         # A few heavy edges can drown communities that the edges alone show.
         bare = survey_graph(pattern(graph), K, run)
         if bare.spectrum.distinct and bare.spectrum.gap > survey.spectrum.gap:
             survey, sample = bare, sample_edges(bare.graph, run)
-    beliefs = _solve(survey, sample, run, hurry=graph.entries > LARGE)
+    beliefs = _solve(survey, sample, run, hurry)
     pairs = survey.spectrum.pairs.leading(K)
+    return Fit(beliefs.labels, pairs, confidence=beliefs.confidence(sample.sources))
+
+
+def _without_spectrum(graph: Adjacency, K: int, run: Run, hurry: bool) -> Fit:
+    """A spectral start costs n K², and adds nothing where communities are so many."""
+    sample = sample_edges(graph, run)
+    start = Beliefs.of(_agreed(_louvain_starts(graph, K, run), K, sample), K)
+    beliefs = refine(graph, start, sample, run, simple=True, hurry=hurry)
+    pairs = leading_eigenpairs(regularized_laplacian(graph), 1, run, tolerance=0.1)
     return Fit(beliefs.labels, pairs, confidence=beliefs.confidence(sample.sources))
 
 

@@ -21,8 +21,8 @@ def consensus(partitions: list[Ints], start: Ints, K: int) -> Ints:
     for _ in range(ROUNDS):
         closeness = np.zeros((len(labels), K), np.float32)
         for vote in votes:
-            centres = np.bincount(vote * K + labels, sizes, K * K).reshape(K, K)
-            centres /= np.maximum(centres.sum(axis=0), 1)
+            shared = np.bincount(vote * K + labels, sizes, K * K).reshape(K, K)
+            centres = shared / np.maximum(shared.sum(axis=0), 1)
             closeness += (centres - (centres**2).sum(axis=0) / 2).astype(np.float32)[vote]
         nearest = closeness.argmax(axis=1)
         if (nearest == labels).all() or not np.bincount(nearest, minlength=K).all():

@@ -22,7 +22,7 @@ def louvain(block: Block, degrees: Floats, K: int, rng: np.random.Generator) -> 
         if len(volumes) >= K:
             break
         resolution *= max(K / len(volumes), 1.3)
-    joined = np.arange(len(volumes), dtype=np.int32)
+    joined: Ints = np.arange(len(volumes), dtype=np.int32)
     while len(volumes) > K:
         groups = _join_closest(small, volumes, resolution / total, (len(volumes) - K + 3) // 4)
         groups, small, volumes = _contracted(small, volumes, groups)
@@ -34,7 +34,7 @@ def _levels(
     block: Block, volumes: Floats, resolution: float, rng: np.random.Generator
 ) -> tuple[Ints, Block, Floats]:
     """Each node's group, with the graph between the groups and their volumes."""
-    labels = np.arange(len(volumes), dtype=np.int32)
+    labels: Ints = np.arange(len(volumes), dtype=np.int32)
     while True:
         n = len(volumes)
         groups, queue = np.arange(n, dtype=np.int32), _visiting_order(n, rng)
@@ -63,7 +63,7 @@ def _contracted(block: Block, volumes: Floats, groups: Ints) -> tuple[Ints, Bloc
     )
     contract(*block[1:], groups, indptr, indices, weights)
     small = Block(0, indptr, indices[: indptr[-1]], weights[: indptr[-1]])
-    return groups, small, np.bincount(groups, volumes)
+    return groups, small, np.bincount(groups, volumes).astype(float)
 
 
 def _join_closest(block: Block, volumes: Floats, resolution: float, joins: int) -> Ints:

@@ -12,7 +12,7 @@ PROBES = 15  # with one more column, a row is one cache line
 MAX_GROWTH = 3.0  # of a trapped walk's reach over the second half of the steps
 
 
-def find_pockets(graph: Adjacency, limits: Floats, run: Run) -> Mask:
+def find_pockets(graph: Adjacency, limits: Floats | float, run: Run) -> Mask:
     """The nodes whose random walk stays among fewer nodes than their `limits`.
 
     A walk p that has spread over a closed set reaches sum(p / d) / sum(p² / d) nodes. Walking a

@@ -70,7 +70,8 @@ def refine(
 
 
 def _sweep(block: Block, codes: Ints, settings: Any, updated: Ints) -> int:
-    return sweep(*block, codes, *settings, updated)
+    arguments = (*block, codes, *settings, updated)
+    return sweep(*arguments)
 
 
 def _mute_misfits(beliefs: Beliefs, rates: Rates, edges: EdgeSample) -> bool:

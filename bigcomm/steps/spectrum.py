@@ -16,6 +16,7 @@ from bigcomm.steps.simplex import successive_projection
 
 GAP = 1.2  # the ratio at which one eigenvalue stands out from another
 WEAK_GAP = 1.05  # noise does not open so wide a gap
+ROUGH = 1 << 17  # entries from which the vectors are found only roughly
 MIRRORED = 0.97  # of the first eigenvalue: a negative one so large marks a bipartite graph
 
 
@@ -116,9 +117,11 @@ def look_at_spectrum(graph: Adjacency, K: int, run: Run) -> Spectrum:
 def _measure(
     operator: Operator, K: int, run: Run, *, positive: bool, bipartite: bool = False
 ) -> Spectrum:
-    # Refinement makes up for rough vectors, so only small graphs get better ones.
-    tolerance = 0.1 if operator.graph.entries > 1 << 17 else 0.02
-    pairs = leading_eigenpairs(operator, K, run, tolerance=tolerance, positive=positive, spare=1)
-    sizes = np.append(pairs.values if positive else np.abs(pairs.values), 0)
+    # Refinement makes up for rough vectors, and of the next pair only the size is needed.
+    tolerance, spare = (0.1, np.inf) if operator.graph.entries > ROUGH else (0.01, 0.01)
+    pairs = leading_eigenpairs(
+        operator, K, run, tolerance=tolerance, positive=positive, spare=1, spare_tolerance=spare
+    )
+    sizes = np.append(pairs.values if positive else pairs.sizes, 0)
     following = max(sizes[K], 1e-4 * sizes[0])  # less is rounding error
     return Spectrum(pairs, K, sizes[K - 1] / following, following / operator.bulk[1], bipartite)

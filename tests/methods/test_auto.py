@@ -214,6 +214,12 @@ def test_any_shape_gives_exactly_k_communities(shape, run):
         assert ((found.confidence > 0) & (found.confidence <= 1)).all()
 
 
+@pytest.mark.parametrize("K", [300, 2100])
+def test_very_many_communities_need_no_spectrum(K, run):
+    found = fit(nx.to_scipy_sparse_array(nx.ring_of_cliques(K, 4), range(4 * K)), K, run)
+    assert ari(np.arange(4 * K) // 4, found.labels) == 1 and len(found.pairs.values) == 1
+
+
 @pytest.mark.parametrize("shape", ["cycle", "path", "grid", "tree"])
 def test_thin_shapes_are_cut_in_few_places(shape):
     assert bigcomm.detect(SHAPES[shape], 3).report["modularity"] > 0.55
