@@ -34,25 +34,28 @@ def auto(graph: Adjacency, K: int, run: Run) -> Fit:
     >>> bigcomm.detect(graph, 2, method="auto").report["sizes"]
     [60, 40]
     """
-    hurry = graph.entries > LARGE
-    if K > MANY and graph.entries <= GATHERED:
-        return _without_spectrum(graph, K, run, hurry)
+    many = K > MANY and graph.entries <= GATHERED
+    return (_louvain_fit if many else spectral_fit)(graph, K, run)
+
+
+def spectral_fit(graph: Adjacency, K: int, run: Run) -> Fit:
+    """The usual course of `auto`, which yields K eigenpairs."""
     survey, sample = survey_graph(graph, K, run), sample_edges(graph, run)
     if not survey.spectrum.clear and np.mean(sample.weights**2) > UNEVEN:
         # A few heavy edges can drown communities that the edges alone show.
         bare = survey_graph(pattern(graph), K, run)
         if bare.spectrum.distinct and bare.spectrum.gap > survey.spectrum.gap:
             survey, sample = bare, sample_edges(bare.graph, run)
-    beliefs = _solve(survey, sample, run, hurry)
+    beliefs = _solve(survey, sample, run, hurry=graph.entries > LARGE)
     pairs = survey.spectrum.pairs.leading(K)
     return Fit(beliefs.labels, pairs, confidence=beliefs.confidence(sample.sources))
 
 
-def _without_spectrum(graph: Adjacency, K: int, run: Run, hurry: bool) -> Fit:
+def _louvain_fit(graph: Adjacency, K: int, run: Run) -> Fit:
     """A spectral start costs n K², and adds nothing where communities are so many."""
     sample = sample_edges(graph, run)
     start = Beliefs.of(_agreed(_louvain_starts(graph, K, run), K, sample), K)
-    beliefs = refine(graph, start, sample, run, simple=True, hurry=hurry)
+    beliefs = refine(graph, start, sample, run, simple=True, hurry=graph.entries > LARGE)
     pairs = leading_eigenpairs(regularized_laplacian(graph), 1, run, tolerance=0.1)
     return Fit(beliefs.labels, pairs, confidence=beliefs.confidence(sample.sources))
 
