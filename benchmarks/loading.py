@@ -18,7 +18,6 @@ import numpy as np
 from bigcomm.engine.machine import peak_memory
 
 CASES = ("main", "hashed", "text", "csv", "hashed-csv", "text-csv")
-PEERS = ("pandas", "polars", "pyarrow")
 
 
 def small_integer_codes(source, target):
@@ -70,6 +69,9 @@ def pyarrow_codes(path):
     return np.split(np.concatenate([chunk.indices.to_numpy() for chunk in both.chunks]), 2)
 
 
+PEERS = {"pandas": pandas_codes, "polars": polars_codes, "pyarrow": pyarrow_codes}
+
+
 def load(contender, path):
     """The number of edges, after loading the graph."""
     if contender == "bigcomm":
@@ -78,7 +80,7 @@ def load(contender, path):
         return bigcomm.load(path).n_edges
     from scipy import sparse
 
-    source, target = globals()[f"{contender}_codes"](path)
+    source, target = PEERS[contender](path)
     n = int(max(source.max(), target.max())) + 1
     matrix = sparse.csr_array((np.ones(len(source), bool), (source, target)), shape=(n, n))
     return (matrix + matrix.T).nnz // 2
@@ -136,7 +138,7 @@ def compare_with_peers(name, path, peers, repeats):
 def compare_sizes(paths, repeats):
     small, large = race([("bigcomm", path) for path in paths], repeats)
     for key, unit in (("edges", "edges"), ("seconds", "s"), ("peak_mb", "MB")):
-        print(f"{small[key]:,.3f} -> {large[key]:,.3f} {unit}: {large[key] / small[key]:.1f}x")
+        print(f"{small[key]:.4g} -> {large[key]:.4g} {unit}: {large[key] / small[key]:.1f}x")
 
 
 def main():
@@ -146,7 +148,7 @@ def main():
 
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=CASES, metavar="GRAPH", help="%(default)s")
-    parser.add_argument("--peers", nargs="+", default=PEERS, choices=PEERS)
+    parser.add_argument("--peers", nargs="+", default=list(PEERS), choices=PEERS)
     parser.add_argument("--scaling", nargs=2, metavar="GRAPH", help="such as: main large")
     parser.add_argument("--repeats", type=int, default=3)
     add_folder_option(parser)

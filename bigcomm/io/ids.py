@@ -226,7 +226,8 @@ def _listed(vocabulary: Vocabulary, integers: bool) -> pa.Array:
     if not integers:
         spelling = pa.uint64() if "huge" in vocabulary.kinds else pa.int64()
         pieces = [as_bytes(ids.view(spelling)) for ids in pieces if ids is not None]
-    return pa.concat_arrays([ids for ids in (*pieces, vocabulary.texts) if ids is not None])
+    filled = [ids for ids in (*pieces, vocabulary.texts) if ids is not None and len(ids)]
+    return filled[0] if len(filled) == 1 else pa.concat_arrays(filled or pieces[:1])
 
 
 def _lookup(vocabulary: Vocabulary, positions: Ints) -> Ints:
