@@ -34,12 +34,6 @@ def auto(graph: Adjacency, K: int, run: Run) -> Fit:
     >>> bigcomm.detect(graph, 2, method="auto").report["sizes"]
     [60, 40]
     """
-    many = K > MANY and graph.entries <= GATHERED
-    return (_louvain_fit if many else spectral_fit)(graph, K, run)
-
-
-def spectral_fit(graph: Adjacency, K: int, run: Run) -> Fit:
-    """The usual course of `auto`, which yields K eigenpairs."""
     survey, sample = survey_graph(graph, K, run), sample_edges(graph, run)
     if not survey.spectrum.clear and np.mean(sample.weights**2) > UNEVEN:
         # A few heavy edges can drown communities that the edges alone show.
@@ -51,8 +45,13 @@ def spectral_fit(graph: Adjacency, K: int, run: Run) -> Fit:
     return Fit(beliefs.labels, pairs, confidence=beliefs.confidence(sample.sources))
 
 
-def _louvain_fit(graph: Adjacency, K: int, run: Run) -> Fit:
-    """A spectral start costs n K², and adds nothing where communities are so many."""
+def auto_at_any_k(graph: Adjacency, K: int, run: Run) -> Fit:
+    """`auto`, but with one eigenpair only where communities are very many.
+
+    A spectral start costs n K², and there it adds nothing.
+    """
+    if K <= MANY or graph.entries > GATHERED:
+        return auto(graph, K, run)
     sample = sample_edges(graph, run)
     start = Beliefs.of(_agreed(_louvain_starts(graph, K, run), K, sample), K)
     beliefs = refine(graph, start, sample, run, simple=True, hurry=graph.entries > LARGE)

@@ -14,6 +14,7 @@ from bigcomm.steps.spectrum import Spectrum, look_at_spectrum
 LARGE = 1 << 20  # entries from which a graph is tried through its core
 CORE_DEGREE = 5  # a sparser core is not worth trying
 PLENTY = 1000  # nodes a community, with which a narrow gap is enough for k-means
+LEAST_CONTRAST = 0.05  # below it, sampled rates are too rough to spread the core's labels
 SMALL = 1 / 4  # of the mean community: a pocket has fewer nodes
 LEAST_BODY = 1 / 16  # of the nodes: with less beside them, the pockets are the graph
 
@@ -55,7 +56,8 @@ def _through_core(graph: Adjacency, K: int, run: Run, limits: Floats | None) -> 
     survey = _survey(core, K, run, limits)
     spectrum = survey.spectrum
     legible = not spectrum.faint or (spectrum.distinct and core.n >= PLENTY * K)
-    if not legible or survey.mostly_pockets:
+    first, second = np.abs(spectrum.pairs.values[:2])
+    if not legible or survey.mostly_pockets or second < LEAST_CONTRAST * first:
         return None
     return Survey(graph, spectrum, (mask, survey))
 

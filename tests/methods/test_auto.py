@@ -10,7 +10,7 @@ from benchmarks import accuracy
 from bigcomm import models
 from bigcomm.engine.run import start_run
 from bigcomm.methods import auto as recipe
-from bigcomm.methods.auto import auto
+from bigcomm.methods.auto import auto, auto_at_any_k
 from bigcomm.methods.single import rsc
 from bigcomm.metrics import ari, misclassified
 from bigcomm.steps import survey
@@ -25,7 +25,7 @@ def planted(*arguments, **options):
 
 
 def fit(matrix, K, run):
-    return auto(adjacency_of(matrix, run, block_rows=2048), K, run)
+    return auto_at_any_k(adjacency_of(matrix, run, block_rows=2048), K, run)
 
 
 def clique(size):
@@ -157,9 +157,10 @@ def test_mixed_signs_and_a_small_tight_community(P, run):
     assert ari(truth, fit(sampled(np.array(P)[truth][:, truth]), 3, run).labels) > 0.97
 
 
-@pytest.mark.parametrize("contrast", [2, 0.5, 1.01])
-def test_the_population_matrix_is_recovered_exactly(contrast, run):
-    truth = np.repeat([0, 1, 2], [100, 150, 200])
+@pytest.mark.parametrize("size", [50, 130])  # the larger has a core
+@pytest.mark.parametrize("contrast", [2, 0.5, 1.2, 1.01])
+def test_the_population_matrix_is_recovered_exactly(contrast, size, run):
+    truth = np.repeat([0, 1, 2], [2 * size, 3 * size, 4 * size])
     theta = np.random.default_rng(0).uniform(0.2, 1, len(truth))
     expected = np.where(truth[:, None] == truth, contrast, 1) * np.outer(theta, theta) / 4
     assert misclassified(truth, fit(expected, 3, run).labels) == 0
