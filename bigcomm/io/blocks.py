@@ -80,7 +80,7 @@ class Parser:
             decoded(data[:end], place)
         data = _without_line(data, self.dialect.repeated)
         block = np.frombuffer(data, np.uint8, end)
-        columns = self._parse_strict(block)
+        columns = self._parse_strict(data, block)
         if columns is None:
             status, end, tidy = self._tidy(block)
             unfinished = status == kernels.OPEN_QUOTE and not last and size - end <= MAX_LINE_BYTES
@@ -90,9 +90,11 @@ class Parser:
             columns = self._columns(tidy, max(self.positions) + 1)
         return Rows(columns, lambda row: place(self._tidy(block, row)[1])), min(end, size)
 
-    def _parse_strict(self, block: Any) -> list[pa.Array] | None:
+    def _parse_strict(self, data: bytes, block: Any) -> list[pa.Array] | None:
         """The columns of a block that needs no tidying, as most blocks do not."""
-        lines = kernels.strict_lines(block, ord(self.dialect.delimiter)) if len(block) else -1
+        delimiter = ord(self.dialect.delimiter)
+        bare = not any(byte in data for byte in b'"#% \t' if byte != delimiter or byte == ord(" "))
+        lines = 0 if bare or not len(block) else kernels.strict_lines(block, delimiter)
         if lines < 0:
             return None
         try:
@@ -100,7 +102,7 @@ class Parser:
         except pa.ArrowInvalid:
             return None
         # Arrow lets a stray quote swallow lines silently.
-        return columns if len(columns[0]) == lines else None
+        return columns if bare or len(columns[0]) == lines else None
 
     def _tidy(self, block: Any, max_rows: int = -1) -> tuple[int, int, Any]:
         dialect, out = self.dialect, np.empty(len(block) + 1, np.uint8)

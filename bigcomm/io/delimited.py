@@ -90,7 +90,7 @@ def _row_bounds(path: Path, start: int, delimiter: str) -> list[int]:
     rest of one, that is, if the next lone quote is not the end of a field.
     """
     size = path.stat().st_size
-    step = max(_PART_BYTES, size // _MAX_PARTS)
+    step = max(_PART_BYTES, min(size // 16, 32 * _PART_BYTES), size // _MAX_PARTS)
     closes = re.compile(rb'(?:[^"]++|"")*+"[ \t\r\n%b]' % re.escape(delimiter.encode()))
     bounds = [start]
     with path.open("rb") as file:
