@@ -22,7 +22,7 @@ class Method:
 
 
 METHODS = {
-    "auto": Method("auto.auto", "confidence"),
+    "auto": Method("auto.auto_at_any_k", "confidence"),
     "opca": Method("single.opca"),
     "npca": Method("single.npca"),
     "rsc": Method("single.rsc", parameters={"tau": float}),
