@@ -15,6 +15,7 @@ from bigcomm.errors import InputError
 from bigcomm.graph.graph import Graph
 from bigcomm.graph.regions import Region, count_large, largest_components
 from bigcomm.io.tables import match_ids
+from bigcomm.methods.choose_k import MAX_K, choose_k
 from bigcomm.methods.fit import Fit
 from bigcomm.methods.numbering import community_sizes, numbers_as_before, numbers_by_size, renumber
 from bigcomm.methods.regions import fit_region, join_fits, share_communities
@@ -96,19 +97,18 @@ def _regions(graph: Graph, job: Job, large: int, run: Run) -> list[Region]:
         )
     if job.whole_graph:
         return [Region(slice(None), graph.adjacency)]
-    if job.K is not None and large > job.K:
-        left_out = int(graph.component_sizes[job.K : large].sum())
+    solved = min(large, job.K or MAX_K["auto"])
+    if solved < large:
+        left_out = int(graph.component_sizes[solved:large].sum())
         run.warn(
-            f"{large} components are large enough to be communities, but K is {job.K}: the "
-            f"{job.K} largest are one each, and the other {left_out} nodes get -1 with the status "
-            f"surplus_component; K = {large} or more would cover them"
+            f"{large} components are large enough to be communities, but only the {solved} largest "
+            f"are solved, and the other {left_out} nodes get -1 with the status surplus_component; "
+            f"K = {large} or more would cover them"
         )
-    return largest_components(graph, min(large, job.K or large), run, consume=job.owns_graph)
+    return largest_components(graph, solved, run, consume=job.owns_graph)
 
 
 def _estimate(regions: list[Region], run: Run) -> list[int]:
-    from bigcomm.methods.choose_k import choose_k
-
     shares = []
     for region in reversed(regions):  # the first is solved first, and reuses its pairs
         with run.stage("estimate K"):

@@ -8,7 +8,8 @@ from bigcomm.arrays import Floats, Ints
 from bigcomm.errors import ConvergenceError
 
 TOLERANCE = 1e-3
-ROUNDING = 4e-6  # of the largest eigenvalue: the smallest residual that float32 reaches surely
+ROUNDING = 4e-6  # of the largest eigenvalue: the residual that float32 mostly reaches
+FLOOR = 2e-5  # and that it reaches even where equal rows make all its errors point one way
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Request:
         """
         wanted = np.abs(values[: self.count]) + 1e-300
         tolerances = self.tolerances * np.where(polish & (self.tolerances <= TOLERANCE), 0.01, 1)
-        return np.maximum(tolerances * wanted, ROUNDING * wanted.max())
+        return np.maximum(tolerances * wanted, (ROUNDING if polish else FLOOR) * wanted.max())
 
 
 def not_converged(solver: str, detail: str) -> ConvergenceError:

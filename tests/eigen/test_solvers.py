@@ -6,6 +6,7 @@ from bigcomm import ConvergenceError
 from bigcomm.eigen import chebyshev, whole
 from bigcomm.eigen.leading import leading_eigenpairs
 from bigcomm.eigen.operators import adjacency, regularized_laplacian
+from bigcomm.eigen.pairs import FLOOR
 from bigcomm.eigen.singular import leading_singular_pairs
 from bigcomm.engine.run import start_run
 from tests.graphs import adjacency_of, block_graph, sampled
@@ -44,6 +45,7 @@ GRAPHS = {
     "tiny weights": (lambda: weighted(1e-60), 3),
     "huge weights": (lambda: weighted(1e60), 3),
     "complete": (lambda: np.ones((200, 200)) - np.eye(200), 3),
+    "complete, wide": (lambda: np.ones((400, 400)) - np.eye(400), 31),
     "star": (star, 4),
     "even cycle": (lambda: symmetric(sp.eye_array(200, k=1) + sp.eye_array(200, k=-199)), 4),
     "long path": (lambda: symmetric(sp.eye_array(1500, k=1)), 2),
@@ -69,7 +71,7 @@ def assert_leading(pairs, dense, K, positive=False):
     vectors = pairs.vectors.astype(float)
     np.testing.assert_allclose(vectors.T @ vectors, np.eye(K), atol=2e-3)
     residuals = np.linalg.norm((dense @ vectors - vectors * pairs.values) / top, axis=0)
-    assert (residuals <= 1.05e-3 * np.abs(pairs.values) / top + 1e-5).all()
+    assert (residuals <= 1.05e-3 * np.abs(pairs.values) / top + 1.05 * FLOOR).all()
     assert vectors[:, 0].sum() > 0
 
 
