@@ -37,7 +37,8 @@ def _levels(
     labels: Ints = np.arange(len(volumes), dtype=np.int32)
     while True:
         n = len(volumes)
-        groups, queue = np.arange(n, dtype=np.int32), _visiting_order(n, rng)
+        groups: Ints = np.arange(n, dtype=np.int32)
+        queue = _visiting_order(n, rng)
         move_nodes(*block[1:], volumes, resolution, queue, groups, VISITS * n)
         groups, block, volumes = _contracted(block, volumes, groups)
         labels = groups[labels]
@@ -56,11 +57,8 @@ def _contracted(block: Block, volumes: Floats, groups: Ints) -> tuple[Ints, Bloc
     numbers = np.cumsum(np.bincount(groups) > 0, dtype=np.int32) - 1
     groups, count = numbers[groups], int(numbers[-1]) + 1
     most = min(len(block.indices), count**2)
-    indptr, indices, weights = (
-        np.zeros(count + 1, np.int64),
-        np.empty(most, np.int32),
-        np.empty(most),
-    )
+    indptr = np.zeros(count + 1, np.int64)
+    indices, weights = np.empty(most, np.int32), np.empty(most)
     contract(*block[1:], groups, indptr, indices, weights)
     small = Block(0, indptr, indices[: indptr[-1]], weights[: indptr[-1]])
     return groups, small, np.bincount(groups, volumes).astype(float)

@@ -6,8 +6,6 @@ edge, a belief keeps only its best label and the odds of it, and the message alo
 recovered from the beliefs at its ends.
 """
 
-from typing import Any
-
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints
@@ -32,6 +30,8 @@ HUB = 20  # times the mean number of neighbours
 MISFIT = 10.0  # a log-likelihood ratio that chance does not reach
 SETTLED = 0.002  # the share of nodes that may still change label when hurried sweeps end
 SURE = 3 * LEVELS // 4  # the level from which hurried sweeps pass a node by
+
+Settings = tuple[Floats, Floats, Floats, float, float, float, int]
 
 
 def refine(
@@ -69,9 +69,8 @@ def refine(
         return _restore_lost(beliefs, start)
 
 
-def _sweep(block: Block, codes: Ints, settings: Any, updated: Ints) -> int:
-    arguments = (*block, codes, *settings, updated)
-    return sweep(*arguments)
+def _sweep(block: Block, codes: Ints, settings: Settings, updated: Ints) -> int:
+    return sweep(*block, codes, *settings, updated)
 
 
 def _mute_misfits(beliefs: Beliefs, rates: Rates, edges: EdgeSample) -> bool:
