@@ -70,7 +70,7 @@ def refine(
 
 
 def _sweep(block: Block, codes: Ints, settings: Settings, updated: Ints) -> int:
-    return sweep(*block, codes, *settings, updated)
+    return sweep(block.start, block.indptr, block.indices, block.weights, codes, *settings, updated)
 
 
 def _mute_misfits(beliefs: Beliefs, rates: Rates, edges: EdgeSample) -> bool:
