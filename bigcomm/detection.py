@@ -82,9 +82,22 @@ def solve(graph: Graph, job: Job, run: Run) -> Result:
         "warnings": run.warnings,
     }
     return Result(
-        *(graph.ids, fit.labels, K, numbers, fit.pairs.values, report),
-        *(statuses, graph.component.copy(), embedding),
-        *(fit.memberships, fit.confidence, fit.sender, fit.receiver, fit.corners, fit.P, fit.theta),
+        ids=graph.ids,
+        labels=fit.labels,
+        K=K,
+        numbers=numbers,
+        eigenvalues=fit.pairs.values,
+        report=report,
+        status_codes=statuses,
+        component=graph.component.copy(),
+        embedding=embedding,
+        memberships=fit.memberships,
+        confidence=fit.confidence,
+        sender=fit.sender,
+        receiver=fit.receiver,
+        corner_rows=fit.corners,
+        P=fit.P,
+        theta=fit.theta,
     )
 
 

@@ -32,7 +32,8 @@ def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
     space = Subspace(pencil, solver_width(request.count), request.start, run)
     low, high = pencil.bulk
     known = 0 if request.start is None else request.start.shape[1]
-    values, degree, spent = np.zeros(0), 2 if known >= request.count else 12, 0
+    values: Floats = np.zeros(0)
+    degree, spent = 2 if known >= request.count else 12, 0
     signs: Floats | None = None
     swamping = min(MAX_SWAMPING, 10 / request.tolerances.min())
     with run.bar("eigenpairs", None, "products") as advance:

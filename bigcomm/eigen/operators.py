@@ -101,10 +101,11 @@ class Operator:
 def _product(
     block: Block, x: Floats, offset: Floats, factors: Any, mass: Floats, out: Floats
 ) -> Floats:
-    unit, *abc = factors
+    unit, a, b, c = factors
     lanes = LANES[min(x.shape[1], 32)]
     own, norms = x[block.start : block.start + len(out)], np.zeros(x.shape[1], np.float32)
-    block_product(*block[1:], unit, x, lanes, offset, own, mass, *abc, out, norms)
+    _, indptr, indices, weights = block
+    block_product(indptr, indices, weights, unit, x, lanes, offset, own, mass, a, b, c, out, norms)
     return norms
 
 

@@ -95,7 +95,7 @@ class ClusterStore:
         owned = defaultdict(list)
         for index, shard in enumerate(self.shards):
             owned[min(holders[shard.key], default=None)].append(index)
-        answers = {}
+        answers: dict[int, Any] = {}
         for worker, indices in owned.items():
             cuts = [[self.bounds[block] for block in self.bands[index]] for index in indices]
             parts = [Parts([(b.start, [tall[b] for tall in rows]) for b in cut]) for cut in cuts]

@@ -19,7 +19,7 @@ from bigcomm.errors import ResourceError
 Kept = Callable[[], Sequence[Array]]  # gives the arrays back; dropping it frees them
 
 ALLOCATOR_SLACK = 1.25
-RELEASE_EVERY = 1 << 27  # bytes; what is kept replaces about as much, which the pool would hoard
+MOST_HOARDED = 1 << 29  # bytes; what is kept replaces about as much, which the pool holds on to
 
 
 class InMemory:
@@ -83,7 +83,7 @@ class Shelf:
         size = sum(array.nbytes for array in arrays)
         with self._lock:
             self._since_release += size
-            if self._since_release > RELEASE_EVERY:
+            if self._since_release > min(MOST_HOARDED, max(self.budget // 4, 1 << 26)):
                 self._since_release = 0
                 release_unused()
             if (self.held + size) * ALLOCATOR_SLACK <= self.budget:

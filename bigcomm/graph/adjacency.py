@@ -10,7 +10,7 @@ from bigcomm.arrays import Array, Floats, Ints, Mask
 from bigcomm.engine.buffers import allocate, trimmed
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block, Store
-from bigcomm.kernels.csr import take_subgraph
+from bigcomm.kernels.csr import relabel, take_subgraph
 
 Value = TypeVar("Value")
 
@@ -91,5 +91,10 @@ def _take_subgraph(block: Block, position: Ints) -> Block:
     most = int((block.indptr[rows + 1] - block.indptr[rows]).sum())
     indptr, indices = np.zeros(len(rows) + 1, np.int64), allocate(most, np.int32)
     weights = allocate(most if len(block.weights) else 0, float)
+    if len(indptr) == len(block.indptr):  # as is usual when only small components go
+        relabel(block.indices, position, indices)
+        if indices.min(initial=0) >= 0:
+            indptr[:], weights[:] = block.indptr, block.weights
+            return Block(0, indptr, indices, weights)
     kept = take_subgraph(*block[1:], rows, position, indptr, indices, weights)
     return Block(0, indptr, trimmed(indices, kept), trimmed(weights, kept))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from bigcomm.arrays import Ints
+from bigcomm.engine.buffers import copied
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.graph.adjacency import Adjacency
@@ -31,7 +32,7 @@ def _roots(n: int, matrices: Sequence[tuple[Adjacency, int, int]], run: Run) -> 
     while trees > 1:
         found = []
         for matrix, row, column in matrices:
-            links = roots[row : row + matrix.n].copy()
+            links = copied(roots[row : row + matrix.n])
             matrix.map(run, _find_links, roots[column : column + matrix.n], giant, rows=(links,))
             found.append((row, links))
         joins = sum(join_trees(roots, row, links) for row, links in found)
@@ -39,8 +40,7 @@ def _roots(n: int, matrices: Sequence[tuple[Adjacency, int, int]], run: Run) -> 
             break
         trees -= joins
         flatten_trees(roots)
-        candidates, votes = np.unique(roots[:: n // 256 + 1], return_counts=True)
-        giant = int(candidates[votes.argmax()])
+        giant = _commonest(roots) if trees > 1 else -1
     return roots
 
 
@@ -48,12 +48,19 @@ def _find_links(block: Block, roots: Ints, giant: int, links: Ints) -> None:
     find_links(block.indptr, block.indices, roots, giant, links)
 
 
+def _commonest(roots: Ints) -> int:
+    """The root of a large tree, by a sample."""
+    candidates, votes = np.unique(roots[:: len(roots) // 256 + 1], return_counts=True)
+    return int(candidates[votes.argmax()])
+
+
 def _number_by_size(roots: Ints) -> tuple[Ints, Ints]:
-    if not roots.any():
-        return roots, np.array([len(roots)])
-    sizes = np.bincount(roots)
-    present = np.flatnonzero(sizes)
-    order = present[np.argsort(-sizes[present], kind="stable")]
-    numbers = np.empty(len(sizes), np.int32)
-    numbers[order] = np.arange(len(order))
-    return numbers[roots], sizes[order]
+    giant = _commonest(roots)
+    rest = np.flatnonzero(roots != giant)
+    others, places, sizes = np.unique(roots[rest], return_inverse=True, return_counts=True)
+    sizes = np.append(sizes, len(roots) - len(rest))
+    order = np.lexsort((np.append(others, giant), -sizes))
+    ranks = np.argsort(order)
+    roots[:] = ranks[-1]
+    roots[rest] = ranks[places]
+    return roots, sizes[order]

@@ -79,6 +79,6 @@ def _split(layout: Layout, directed: bool, coded: Coded, census: Census) -> list
 
 
 def _assemble(layout: Layout, band: range, groups: list[list[Any]]) -> list[Any]:
-    pieces = [partial(list, piece) for group in groups for piece in group]
+    pieces: list[Any] = [partial(list, piece) for group in groups for piece in group]
     bounds = layout.bounds
     return [assemble_block(pieces, i - band.start, bounds[i], layout)[1:] for i in band]

@@ -47,8 +47,12 @@ class Layout:
 
     @property
     def shift(self) -> int:
-        """About 64 blocks, each of 2^11 to 2^16 rows, so that a row's place fits 16 bits."""
-        return min(max((self.n // 64).bit_length(), 11), 16)
+        """The log of a block's rows: at most 16, so that a row's place fits 16 bits.
+
+        Blocks are many enough to share among threads and small enough to sort in cache, but few
+        enough, some hundreds, to be written to all at once.
+        """
+        return min(max(min((self.n // 64).bit_length(), 13), (self.n // 512).bit_length(), 11), 16)
 
     @property
     def bounds(self) -> list[slice]:

@@ -3,7 +3,10 @@
 import numpy as np
 
 from bigcomm.arrays import Ints
+from bigcomm.kernels.intrinsics import prefetch
 from bigcomm.kernels.jit import kernel
+
+AHEAD = 16  # rows
 
 
 @kernel
@@ -13,6 +16,7 @@ def find_links(indptr: Ints, indices: Ints, roots: Ints, giant: int, links: Ints
     Rows of the giant tree are passed over, as the other end finds the same edge.
     """
     for row in range(len(links)):
+        prefetch(indices, indptr[min(row + AHEAD, len(links))])
         own = links[row]
         if own != giant:
             for entry in range(indptr[row], indptr[row + 1]):
@@ -27,6 +31,7 @@ def join_trees(parents: Ints, first: int, links: Ints) -> int:
     """Join node `first + i` to `links[i]`; return the number of joins. Lower nodes are parents."""
     joins = 0
     for row in range(len(links)):
+        prefetch(parents, links[min(row + AHEAD, len(links) - 1)])
         low, high = parents[first + row], links[row]
         while low != high:
             if low > high:

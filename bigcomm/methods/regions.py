@@ -55,7 +55,7 @@ def fit_region(
         fit.sender, fit.receiver = ((side.counts > 0) - 1 for side in (graph, graph.transpose))
     elif method.kind == "mixed":
         fit.memberships, fit.P = np.ones((graph.n, 1), np.float32), np.ones((1, 1))
-        fit.corners = graph.degrees.argmax(keepdims=True)
+        fit.corners = np.array([graph.degrees.argmax()])
         fit.theta = graph.degrees / np.sqrt(graph.degrees.sum())
     return fit
 

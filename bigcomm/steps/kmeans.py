@@ -80,7 +80,8 @@ def nearest_centres(points: Floats, centres: Floats, run: Run) -> Ints:
 
     def assign(rows: slice) -> None:
         tiles = _tiles(np.ascontiguousarray(points[rows], np.float32))
-        found, nearest = (np.empty(len(tiles) * TILE, kind) for kind in (np.int32, np.float32))
+        found = np.empty(len(tiles) * TILE, np.int32)
+        nearest = np.empty(len(found), np.float32)
         kernels.assign(tiles, centres, found, nearest, np.empty(TILE, np.float32))
         labels[rows] = found[: rows.stop - rows.start]
 
