@@ -41,7 +41,8 @@ def test_liu_on_the_real_networks(shared_data, tmp_path):
     assert paper.select(records, liu.network_errors, name="karate")[0]["result"]["scdre"] == 0
     study = paper.select(records, liu.hamsterster)[0]["result"]
     assert {sum(sizes) for sizes in study["sizes"].values()} == {2426}
-    assert max(study["sizes"]["scdre"]) < 600 < 2300 < max(study["sizes"]["score+"])
+    giant = {method for method, sizes in study["sizes"].items() if max(sizes) > 2426 / 2}
+    assert giant == set(liu.METHODS) - {"scdre"}
     assert {1, 2, 8} <= {K for _, K in study["sweep"]}
     assert (tmp_path / "liu-hamsterster.png").exists()
 
