@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> None:
 def _read_each_kind_of_id(folder: Path) -> None:
     from bigcomm.api import load
 
-    for text in ("1,2\n2,5", "-1,2\n2,90000000000", "# ids\na b 1\nb  c 2", '"a,",b\nb,c'):
+    for text in ("1,2\n2,1\n2,5", "-1,2\n2,90000000000", "# ids\na b 1\nb  c 2", '"a,",b\nb,c'):
         (folder / "edges.txt").write_text(text)
         load(folder / "edges.txt", header=False).to_scipy()
 
@@ -37,5 +37,7 @@ def _run_each_method() -> None:
         for method in METHODS:
             detect(matrix, K, method=method)
     detect(matrix, 3, method="rsc", solver="arpack")
+    detect(matrix, 3, method="spacl", prune=True)
+    detect(matrix, 3)  # too few communities, so `auto` tries all its starts
     detect(load(matrix, nodes=[-1]))
     detect(planted(60_000, 600_000, 4, 0.4).edges(seed=0), 4)  # `auto` as on large graphs

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from bigcomm.eigen.chebyshev import POLISH_NODES
 from bigcomm.eigen.operators import Operator, block_width, tall_block
 from bigcomm.eigen.pairs import Eigenpairs
 from bigcomm.engine.run import Run
@@ -15,11 +16,12 @@ def settle_periphery(operator: Operator, pairs: Eigenpairs, run: Run) -> Eigenpa
 
     Far from the core a vector falls below any tolerance, and its ratios are noise. The eigenvalue
     equation gives such a row from its neighbours, which lie nearer the core, one hop a step.
+    In a large graph these few rows do not show in the result, and are left.
     """
     vectors, (n, K) = pairs.vectors, pairs.vectors.shape
     error = max(30 * pairs.residuals[0], 0.01) / np.sqrt(n)
     faint = np.flatnonzero(vectors[:, 0] < error)
-    if not len(faint) or np.abs(pairs.values).min() < 0.01 * pairs.values[0]:
+    if n >= POLISH_NODES or not len(faint) or np.abs(pairs.values).min() < 0.01 * pairs.values[0]:
         return pairs
     with run.stage("eigenpairs"):
         x, product = (tall_block(n, block_width(K)) for _ in range(2))

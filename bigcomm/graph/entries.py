@@ -123,18 +123,21 @@ def assemble_block(
     Rows are sorted, so the matrix does not depend on the order of the input.
     """
     bits = max((layout.n - 1).bit_length(), 1)
-    passes = -(-bits // DIGIT_BITS)
-    digit = -(-bits // passes)
     keys, values = _collect(pieces, place)
     spare = allocate(len(keys), np.int64), allocate(len(values), float)
-    for shift in range(0, bits, digit):
-        ends = np.zeros(1 << min(digit, 32 - shift), np.int64)
-        csr.sort_by_digit(keys, values, shift, ends, *spare)
-        (keys, values), spare = spare, (keys, values)
-    indptr, indices = np.zeros(rows.stop - rows.start + 1, np.int64), allocate(len(keys), np.int32)
-    csr.sort_by_row(keys, values, indptr, indices, spare[1])
+    indices = allocate(len(keys), np.int32)
+    # The top digit mostly leaves a row all but sorted; not so where neighbours have close ids.
+    for shifts in ([max(bits - DIGIT_BITS, 0)], range(0, bits, DIGIT_BITS)):
+        for shift in shifts:
+            ends = np.zeros(1 << min(DIGIT_BITS, bits - shift), np.int64)
+            csr.sort_by_digit(keys, values, shift, ends, *spare)
+            (keys, values), spare = spare, (keys, values)
+        indptr = np.zeros(rows.stop - rows.start + 1, np.int64)
+        csr.sort_by_row(keys, values, indptr, indices, spare[1])
+        if (repeats := csr.finish_rows(indptr, indices, spare[1], 2 * len(keys))) >= 0:
+            break
     block = Block(rows.start, indptr, indices, spare[1])
-    return _merge_repeats(block) if csr.has_repeats(indptr, indices) else block
+    return _merge_repeats(block) if repeats else block
 
 
 def _collect(pieces: Sequence[Callable[[], Sequence[Array]]], place: int) -> tuple[Ints, Floats]:

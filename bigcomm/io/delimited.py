@@ -1,12 +1,15 @@
 """Reading a text file in blocks of whole rows, in parts that can run at the same time."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
+
+import pyarrow as pa
 
 from bigcomm.errors import InputError
 from bigcomm.io.blocks import BREAK, Parser, Rows, after_last_break, decoded
@@ -123,6 +126,17 @@ def _read_range(parser: Parser, path: Path, start: int, stop: int) -> Iterator[R
             start = stop if last else start + used
 
 
+def _blocks(stream: Any, ahead: bool) -> Generator[bytes, None, None]:
+    """With `ahead`, a second thread decompresses the next block while this one is parsed."""
+    with ThreadPoolExecutor(1) as pool:
+        while not ahead:
+            yield stream.read(BLOCK_BYTES)
+        coming = pool.submit(stream.read, BLOCK_BYTES)
+        while True:
+            block, coming = coming.result(), pool.submit(stream.read, BLOCK_BYTES)
+            yield block
+
+
 def _line_in_file(path: Path, start: int, offset: int) -> int:
     """The line at `start + offset`; lines are counted only when an error needs one."""
     line = 1
@@ -138,19 +152,33 @@ def _read_whole(parser: Parser, path: Path, encoding: str, start: int) -> Iterat
         head = b""
         while len(head) <= start and (more := stream.read(start + 1)):
             head += more
-    yield from _read_stream(parser, stream, head, start)
+    yield from _read_stream(parser, stream, head, start, ahead=pa.cpu_count() > 1)
 
 
-def _read_stream(parser: Parser, stream: Any, head: bytes, start: int) -> Iterator[Rows]:
+def _read_stream(
+    parser: Parser, stream: Any, head: bytes, start: int, ahead: bool = False
+) -> Iterator[Rows]:
     line = _line_in(head, 1, start)
     data, last = head[start:], False
-    with reading(parser.name, "text"), closing(stream):
+    blocks = _blocks(stream, ahead)
+    with reading(parser.name, "text"), closing(stream), closing(blocks):
         while not last:
-            more = stream.read(BLOCK_BYTES)
+            more = next(blocks)
             data, last = data + more, not more
             rows, used = parser.parse(data, last, partial(_line_in, data, line))
             yield rows
             line, data = _line_in(data, line, used), data[used:]
+
+
+def _blocks(stream: Any, ahead: bool) -> Generator[bytes, None, None]:
+    """With `ahead`, a second thread decompresses the next block while this one is parsed."""
+    with ThreadPoolExecutor(1) as pool:
+        while not ahead:
+            yield stream.read(BLOCK_BYTES)
+        coming = pool.submit(stream.read, BLOCK_BYTES)
+        while True:
+            block, coming = coming.result(), pool.submit(stream.read, BLOCK_BYTES)
+            yield block
 
 
 def _line_in(data: bytes, first: int, offset: int) -> int:

@@ -183,9 +183,10 @@ def _merge_dense(every: list[Vocabulary], kind: pa.DataType) -> tuple[pa.Array, 
     for vocabulary in every:
         seen[: len(vocabulary.seen)] |= vocabulary.seen.view(np.bool_)
     ids = np.flatnonzero(seen)
-    lookup = np.zeros(0 if len(ids) == len(seen) else len(seen), np.int32)
-    if len(lookup):
-        lookup[ids] = np.arange(len(ids), dtype=np.int32)
+    lookup = allocate(0 if len(ids) == len(seen) else len(seen), np.int32)
+    lookup[:] = seen[: len(lookup)]
+    lookup[:1] -= 1
+    np.cumsum(lookup, out=lookup)
     return as_arrow(ids).view(kind), [lookup] * len(every)
 
 

@@ -98,16 +98,30 @@ def sort_by_row(keys: Ints, values: Floats, indptr: Ints, indices: Ints, weights
 
 
 @kernel
-def has_repeats(indptr: Ints, indices: Ints) -> bool:
-    """Whether a sorted row holds a column twice."""
-    equal = 0
-    for entry in range(len(indices) - 1):
-        equal += indices[entry + 1] == indices[entry]
-    for row in range(len(indptr) - 1):  # a row may begin with the column that ended the last
-        begin = indptr[row]
-        if 0 < begin < indptr[row + 1]:
-            equal -= indices[begin] == indices[begin - 1]
-    return equal > 0
+def finish_rows(indptr: Ints, indices: Ints, weights: Floats, moves: int) -> int:
+    """Sort each row by insertion and count its repeats; -1 if that takes over `moves` moves."""
+    repeats = 0
+    for row in range(len(indptr) - 1):
+        begin, highest = indptr[row], -1
+        for entry in range(begin, indptr[row + 1]):
+            column = indices[np.uint64(entry)]
+            if column > highest:
+                highest = column
+                continue
+            place, weight = entry, weights[entry] if len(weights) else 0.0
+            while place > begin and indices[place - 1] > column:
+                indices[place] = indices[place - 1]
+                if len(weights):
+                    weights[place] = weights[place - 1]
+                place -= 1
+            indices[place] = column
+            if len(weights):
+                weights[place] = weight
+            repeats += place > begin and indices[place - 1] == column
+            moves -= entry - place
+            if moves < 0:
+                return -1
+    return repeats
 
 
 @kernel

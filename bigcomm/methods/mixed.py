@@ -6,6 +6,7 @@ from bigcomm.arrays import Floats, Ints
 from bigcomm.eigen.leading import leading_eigenpairs
 from bigcomm.eigen.operators import adjacency
 from bigcomm.eigen.pairs import ROUNDING, Eigenpairs
+from bigcomm.eigen.periphery import settle_periphery
 from bigcomm.engine.run import Run
 from bigcomm.errors import InputError, ParameterError
 from bigcomm.graph.adjacency import Adjacency
@@ -52,7 +53,7 @@ def svm_cone(graph: Adjacency, K: int, run: Run) -> Fit:
 
 def mixed_score(graph: Adjacency, K: int, run: Run, *, threshold: float | None = None) -> Fit:
     """Jin, Ke and Luo, "Mixed membership estimation for social networks"."""
-    pairs = _full_rank_pairs(graph, K, run)
+    pairs = settle_periphery(adjacency(graph), _full_rank_pairs(graph, K, run), run)
     noisy = row_variances(graph, pairs.values, run).any()  # else clipping and k-means only blur
     threshold = np.inf if threshold is None and not noisy else threshold
     rows = np.hstack([np.ones((graph.n, 1), np.float32), ratios(pairs.vectors, run, threshold)])

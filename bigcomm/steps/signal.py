@@ -1,7 +1,7 @@
 """Whether the communities that were found stand out from the noise, and by how much."""
 
 import math
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from bigcomm.arrays import Floats, Ints
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.mixing import mixing_counts
+from bigcomm.steps.core import core_nodes
 from bigcomm.steps.noise_edge import (
     Noise,
     Weights,
@@ -23,6 +24,8 @@ from bigcomm.thresholds import separation
 
 Signal = dict[str, Any]
 
+CORE_FIRST = 1 << 16  # entries from which the core is searched before the whole
+GLANCE = 0.5  # the resolution of that search: what it misses, the next finds
 MAX_CLASSES = 400  # each row block counts the weight between every two
 
 
@@ -54,11 +57,26 @@ def _stands_out(
     # A mirrored eigenvalue splits the two sides, which is no evidence for groups that span them.
     spanning = np.trace(counts) > counts.sum() / (2 * K)
     needed = 2 * K - 1 if spanning and is_bipartite(seen[0][0], run) else K
+    if seen[0][0].entries > CORE_FIRST:
+        core = _on_core(noises[0], run)
+        if core.sides[0].graph.entries > needed:
+            glance = community_pairs(core, needed, run, GLANCE)
+            if core.count(glance.values) == needed:
+                return True
     return any(
         len(community_pairs(noise, needed, run, start=indicators(labels, K, noise)).values)
         == needed
         for noise in noises
     )
+
+
+def _on_core(noise: Noise, run: Run) -> Noise:
+    """The same Laplacian among the hubs alone, whose eigenvalues interlace those of the whole."""
+    graph = noise.sides[0].graph
+    mask = core_nodes(graph, run)
+    core = graph.subgraph(mask, run)
+    graphs = zip(noise.sides, (core, core.transpose), strict=False)
+    return replace(noise, sides=[replace(s, graph=g, mass=s.mass[mask]) for s, g in graphs])
 
 
 def _ritz_values(noise: Noise, labels: Ints, K: int, run: Run) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bigcomm.arrays import Ints
+from bigcomm.arrays import Floats, Ints
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.graph.adjacency import Adjacency
@@ -25,11 +25,11 @@ def spread_labels(graph: Adjacency, labels: Ints, run: Run) -> Ints:
     return labels
 
 
-def _votes(block: Block, labels: Ints) -> tuple[Ints, Ints, np.ndarray]:
-    counts = np.diff(block.indptr)
-    waiting = labels[block.start : block.start + len(counts)] < 0
-    entries = np.flatnonzero(np.repeat(waiting, counts))
-    nodes = np.repeat(block.start + np.flatnonzero(waiting), counts[waiting])
+def _votes(block: Block, labels: Ints) -> tuple[Ints, Ints, Floats]:
+    rows = np.flatnonzero(labels[block.start : block.start + len(block.indptr) - 1] < 0)
+    counts = block.indptr[rows + 1] - block.indptr[rows]
+    entries = np.repeat(block.indptr[rows + 1] - counts.cumsum(), counts) + np.arange(counts.sum())
+    nodes = np.repeat(block.start + rows, counts)
     choices = labels[block.indices[entries]]
     weights = block.weights[entries] if len(block.weights) else np.ones(len(entries))
     return nodes[choices >= 0], choices[choices >= 0], weights[choices >= 0]

@@ -53,6 +53,16 @@ def test_matrix_and_ledger_match_scipy(seed, monkeypatch):
     assert graph.adjacency.store.engine == ("disk" if on_disk else "memory")
 
 
+def test_rows_whose_neighbours_have_close_ids_are_sorted():
+    rng = np.random.default_rng(0)
+    source, target = rng.integers(90, size=(2, 20_000))
+    table = pa.table({"source": source, "target": target, "weight": rng.random(20_000)})
+    found = bigcomm.load(table, nodes=np.arange(300_000)).to_scipy()
+    expected = slow_matrix(300_000, table, False)
+    np.testing.assert_array_equal(found.indices, expected.indices)
+    np.testing.assert_allclose(found.data, expected.data)
+
+
 def test_sums_of_repeated_weights_do_not_depend_on_row_order():
     rng = np.random.default_rng(0)
     ends, weights = rng.integers(12, size=(2, 5000)), rng.lognormal(0, 5, 5000)
