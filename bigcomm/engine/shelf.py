@@ -83,9 +83,7 @@ class Shelf:
         size = sum(array.nbytes for array in arrays)
         with self._lock:
             self._since_release += size
-            if self._since_release > min(MOST_HOARDED, max(self.budget // 4, 1 << 26)):
-                self._since_release = 0
-                release_unused()
+            self._tidy()
             if (self.held + size) * ALLOCATOR_SLACK <= self.budget:
                 return InMemory(arrays, size, self)
             try:
@@ -96,6 +94,12 @@ class Shelf:
                     f"cannot write scratch data in {self.folder}: {error.strerror}; "
                     "name another folder with scratch=, or raise memory_limit"
                 ) from error
+
+    def _tidy(self) -> None:
+        """Give back what the pool holds unused, if it matters: taking it again costs time."""
+        if self._since_release > min(MOST_HOARDED, max(self.budget // 8, 1 << 25)):
+            self._since_release = 0
+            release_unused()
 
     def end_file(self) -> None:
         """Start a new scratch file, so that the current one is freed with its last reader."""

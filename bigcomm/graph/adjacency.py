@@ -54,7 +54,8 @@ class Adjacency:
     def subgraph(self, mask: Mask, run: Run, *, consume: bool = False) -> "Adjacency":
         """The graph among the nodes of `mask`, numbered in their order.
 
-        With `consume`, this graph gives up its edges on the way, so that they never exist twice.
+        `consume` is for a mask of whole components: this graph gives up its edges on the way, so
+        that they never exist twice.
         """
         if mask.all():
             return self
@@ -62,7 +63,8 @@ class Adjacency:
         np.cumsum(mask, out=before[1:])
         bounds = [slice(int(before[b.start]), int(before[b.stop])) for b in self.store.bounds]
         position = np.where(mask, before[:-1], np.int32(-1))
-        store = self.store.derive(run, _take_subgraph, (position,), bounds, consume)
+        in_place = consume and self.store.engine == "memory"
+        store = self.store.derive(run, _take_subgraph, (position, in_place), bounds, consume)
         reverse = self.reverse and self.reverse.subgraph(mask, run, consume=consume)
         return Adjacency.measure(store, self.weighted, run, reverse)
 
@@ -86,15 +88,13 @@ def _measure_rows(block: Block, counts: Ints, degrees: Floats) -> int:
     return len(block.indices)
 
 
-def _take_subgraph(block: Block, position: Ints) -> Block:
+def _take_subgraph(block: Block, position: Ints, in_place: bool) -> Block:
     rows = np.flatnonzero(position[block.start : block.start + len(block.indptr) - 1] >= 0)
+    if in_place and len(rows) == len(block.indptr) - 1:
+        relabel(block.indices, position, block.indices)
+        return block
     most = int((block.indptr[rows + 1] - block.indptr[rows]).sum())
     indptr, indices = np.zeros(len(rows) + 1, np.int64), allocate(most, np.int32)
     weights = allocate(most if len(block.weights) else 0, float)
-    if len(indptr) == len(block.indptr):  # as is usual when only small components go
-        relabel(block.indices, position, indices)
-        if indices.min(initial=0) >= 0:
-            indptr[:], weights[:] = block.indptr, block.weights
-            return Block(0, indptr, indices, weights)
     kept = take_subgraph(*block[1:], rows, position, indptr, indices, weights)
     return Block(0, indptr, trimmed(indices, kept), trimmed(weights, kept))

@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from bigcomm.arrays import Array, Ints
-from bigcomm.engine.buffers import release_unused
 from bigcomm.engine.run import Run
 from bigcomm.engine.shelf import Kept
 from bigcomm.engine.store import LocalStore
@@ -87,8 +86,6 @@ def _build_here(
             layout = Layout(len(ids), BANDS)
             bands, built.loops = _split(jobs, layout, directed, run)
             built.stores = [_assemble(bands, layout, run) for _ in range(1 + directed)]
-        if built.rows > 1_000_000:
-            release_unused()
     return built
 
 

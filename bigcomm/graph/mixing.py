@@ -24,9 +24,8 @@ def mixing_counts(graph: Adjacency, labels: Ints, K: int, run: Run) -> Floats:
 
 
 def _count_between(block: Block, labels: Ints, K: int, symmetric: bool) -> tuple[Ints, Floats]:
-    copies = np.zeros((4 if K < 64 else 1, K + 1, K + 1))  # the last row and column take label -1
-    count_between(*block, labels, symmetric, copies)
-    counts = copies.sum(axis=0) if len(copies) > 1 else copies[0]
+    counts = np.zeros((K + 1, K + 1))  # the last row and column take label -1
+    count_between(*block, labels, symmetric, counts)
     cells = np.flatnonzero(counts)
     return cells, counts.ravel()[cells]
 

@@ -16,17 +16,13 @@ def count_between(
     lower_only: bool,
     counts: Floats,
 ) -> None:
-    """Add each entry's weight to counts[its row's label, its column's label].
-
-    The first axis of `counts` has 1 or 4 copies, taken in turn, as adding to one cell is slow.
-    """
-    turns = np.uint64(len(counts) - 1)
+    """Add each entry's weight to counts[its row's label, its column's label]."""
     for row in range(len(indptr) - 1):
-        own = labels[start + row]
+        own = counts[labels[start + row]]
         limit = start + row if lower_only else len(labels)
         for entry in range(indptr[row], indptr[row + 1]):
             column = indices[np.uint64(entry)]
             if column >= limit:
                 break
             weight = weights[np.uint64(entry)] if len(weights) else 1.0
-            counts[np.uint64(entry) & turns, own, labels[np.uint32(column)]] += weight
+            own[labels[np.uint32(column)]] += weight
