@@ -87,6 +87,13 @@ class Run:
             )
         self.shelf.budget = self.room - size
 
+    def check_memory(self, purpose: str) -> None:
+        """For work of unknown size: edges give way to it, and at the limit it is refused."""
+        used = resident_memory() - self.resident
+        if used > self.room / 2:
+            self.reserve(used, purpose)
+            self.shelf.budget = 0
+
 
 def whole_number(name: str, value: Any, least: int) -> int:
     """`value` as an int, or an error that names the argument."""

@@ -18,6 +18,7 @@ from bigcomm.io.sources import EdgeSource
 
 MAX_READERS = 8  # each has its own table of ids
 BANDS = 4
+SMALL_BATCH = 50_000  # rows that are not worth a look at the memory in use
 
 
 def build_graph(
@@ -67,6 +68,8 @@ def _build_here(
             if run.threads.stopping:  # a part may be a whole file, so do not wait for its end
                 raise InterruptedError
             advance(len(chunk[0]))
+            if len(chunk[0]) > SMALL_BATCH:
+                run.check_memory("mapping the ids")
             return run.shelf.keep(chunk)
 
         waiting = iter(source.parts)
