@@ -126,17 +126,6 @@ def _read_range(parser: Parser, path: Path, start: int, stop: int) -> Iterator[R
             start = stop if last else start + used
 
 
-def _blocks(stream: Any, ahead: bool) -> Generator[bytes, None, None]:
-    """With `ahead`, a second thread decompresses the next block while this one is parsed."""
-    with ThreadPoolExecutor(1) as pool:
-        while not ahead:
-            yield stream.read(BLOCK_BYTES)
-        coming = pool.submit(stream.read, BLOCK_BYTES)
-        while True:
-            block, coming = coming.result(), pool.submit(stream.read, BLOCK_BYTES)
-            yield block
-
-
 def _line_in_file(path: Path, start: int, offset: int) -> int:
     """The line at `start + offset`; lines are counted only when an error needs one."""
     line = 1
