@@ -150,11 +150,9 @@ def _statuses(graph: Graph, labels: Ints, large: int) -> Ints:
     statuses = np.zeros(len(labels), np.int8)
     rest = np.flatnonzero(labels < 0)
     component = graph.component[rest]
-    statuses[rest] = np.select(
-        [graph.component_sizes[component] == 1, component >= large],
-        [STATUSES.index("isolated"), STATUSES.index("small_component")],
-        STATUSES.index("surplus_component"),
-    )
+    statuses[rest] = STATUSES.index("surplus_component")
+    statuses[rest[component >= large]] = STATUSES.index("small_component")
+    statuses[rest[graph.component_sizes[component] == 1]] = STATUSES.index("isolated")
     return statuses
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from bigcomm.arrays import Floats
 from bigcomm.eigen.operators import Pencil, block_width
 from bigcomm.eigen.pairs import Eigenpairs, Request, not_converged
-from bigcomm.eigen.subspace import Subspace
+from bigcomm.eigen.subspace import SOUND, Subspace
 from bigcomm.engine.run import Run
 
 MAX_PRODUCTS = 20_000
@@ -49,9 +49,9 @@ def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
                 continue
             polish = space.n < POLISH_NODES and spent < POLISH_PRODUCTS
             excess = residuals[wanted] / request.allowed(values[order], polish)
-            if excess.max() <= 1 and space.defects[wanted].max() < 1e-3:
+            if excess.max() <= 1 and space.defects[wanted].max() < SOUND:
                 errors = residuals[wanted] / values[order[0]]
-                return Eigenpairs(values[wanted], space.take_vectors(wanted), errors, "chebyshev")
+                return Eigenpairs(values[wanted], space.vectors(wanted), errors, "chebyshev")
             low, high = _unwanted(pencil, request, values[order], residuals[order], low)
             sizes = request.sizes(values, residuals)[wanted]
             rates = np.arccosh(np.maximum((2 * sizes - low - high) / (high - low), 1 + 1e-9))
@@ -110,9 +110,8 @@ def apply_filter(
         space.x, space.z = space.z, space.x
         reached += 1
         advance(1)
-        growth = np.sqrt(squares / space.n)
-        surplus = max(float((growth / np.cosh(reached * rates)).max()), 1.0)
-        if surplus**2 / before > swamping or growth.max() > MAX_GROWTH:
+        surplus = max(math.sqrt((squares / np.cosh(reached * rates) ** 2).max() / space.n), 1.0)
+        if surplus**2 / before > swamping or squares.max() > space.n * MAX_GROWTH**2:
             break
         before = surplus
     space.x, space.z = space.z, space.x

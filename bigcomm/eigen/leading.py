@@ -32,7 +32,7 @@ def leading_eigenpairs(
     n = len(operator.mass)
     tolerances = np.repeat([tolerance, max(tolerance, spare_tolerance)], [K, spare])[:n]
     known, run.known_pairs = run.known_pairs, None
-    start = known.vectors[:, : len(tolerances)] if known and len(known.vectors) == n else None
+    start = known.leading(len(tolerances)).vectors if known and len(known.vectors) == n else None
     del known
     request = Request(tolerances, positive, start)
     # A graph only a few times the block's width leaves an iteration nothing to save.

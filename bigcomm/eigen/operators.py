@@ -85,7 +85,7 @@ class Operator:
         run.products += 1
         factors = (self.unit, float(a), float(b), float(c))
         norms = self.graph.map(run, _product, x, offset, factors, rows=(self.mass, out))
-        return np.add.reduce(norms, dtype=float)
+        return sum(norms[1:], norms[0].astype(float))
 
     def times(self, x: Floats, run: Run) -> Floats:
         """M^(-1) B x as a new tall block."""

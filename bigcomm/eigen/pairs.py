@@ -10,6 +10,15 @@ from bigcomm.errors import ConvergenceError
 TOLERANCE = 1e-3
 ROUNDING = 4e-6  # of the largest eigenvalue: the residual that float32 mostly reaches
 FLOOR = 2e-5  # and that it reaches even where equal rows make all its errors point one way
+MIRRORED = 0.97  # of the first eigenvalue: a negative one so large marks a bipartite graph
+
+
+def is_mirrored(values: Floats) -> bool:
+    """Whether these are the leading eigenvalues of a graph that is bipartite, or all but so.
+
+    Each negative one then mirrors a positive one, and says nothing new.
+    """
+    return bool(values.min() < -MIRRORED * values.max())
 
 
 @dataclass(frozen=True)

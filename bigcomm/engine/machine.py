@@ -48,16 +48,19 @@ def free_memory() -> int:
     return free
 
 
+_process = cache(psutil.Process)
+
+
 def resident_memory() -> int:
-    return int(psutil.Process().memory_info().rss)
+    return int(_process(os.getpid()).memory_info().rss)
 
 
 def peak_memory() -> int:
     """The highest resident memory of this process so far, in bytes."""
     if sys.platform == "linux":  # where `ru_maxrss` can be the parent's
-        return int(STATUS.read_text().partition("VmHWM:")[2].split()[0]) * 1024
+        return int(STATUS.read_bytes().partition(b"VmHWM:")[2].split()[0]) * 1024
     if sys.platform == "win32":
-        return int(psutil.Process().memory_info().peak_wset)
+        return int(_process(os.getpid()).memory_info().peak_wset)
     import resource
 
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

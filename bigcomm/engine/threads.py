@@ -74,7 +74,7 @@ def _blas(scipy_loaded: bool) -> Any:
 def _let_go(blas: Any) -> None:
     """threadpoolctl lets only the thread that set a limit change it, until that thread leaves a
     `with`. The call that restores our limit may run on another thread than the one that set it."""
-    with blas.limit(limits=None):
+    with blas.select(user_api=[]).limit():
         pass
 
 
@@ -95,9 +95,10 @@ class _LibraryLimits:
             self._callers += 1
             # BLAS runs inside our threads, where its own would make sums depend on their number.
             blas = _blas("scipy.linalg" in sys.modules)
-            self._restore.callback(_let_go, blas)
-            self._restore.callback(blas.limit(limits=1).restore_original_limits)
-            _let_go(blas)
+            if any(library.num_threads != 1 for library in blas.lib_controllers):
+                self._restore.callback(_let_go, blas)
+                self._restore.callback(blas.limit(limits=1).restore_original_limits)
+                _let_go(blas)
             self._restore.callback(pa.set_cpu_count, pa.cpu_count())
             pa.set_cpu_count(threads)
         try:

@@ -1,6 +1,7 @@
 """Connected components, in a few passes over the row blocks."""
 
 from collections.abc import Sequence
+from statistics import mode
 
 import numpy as np
 
@@ -50,11 +51,12 @@ def _find_links(block: Block, roots: Ints, giant: int, links: Ints) -> None:
 
 def _commonest(roots: Ints) -> int:
     """The root of a large tree, by a sample."""
-    candidates, votes = np.unique(roots[:: len(roots) // 256 + 1], return_counts=True)
-    return int(candidates[votes.argmax()])
+    return int(mode(roots[:: len(roots) // 128 + 1].tolist()))
 
 
 def _number_by_size(roots: Ints) -> tuple[Ints, Ints]:
+    if not roots.any():
+        return roots, np.array([len(roots)])
     giant = _commonest(roots)
     rest = np.flatnonzero(roots != giant)
     others, places, sizes = np.unique(roots[rest], return_inverse=True, return_counts=True)

@@ -108,6 +108,8 @@ def _scatter(
     values = allocate(offsets[-1] if len(weights) else 0, float)
     entries = (rows, columns, values)
     csr.scatter_entries(source, target, weights, both, layout.shift, offsets.copy(), *entries)
+    if len(layout.bands) == 1:
+        return [[offsets, *entries]]
     cuts = [offsets[band.start : band.stop + 1] for band in layout.bands]
     return [
         [cut - cut[0], *copied_together([part[cut[0] : cut[-1]] for part in entries])]

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from bigcomm.engine.buffers import allocate
 from bigcomm.errors import InputError
-from bigcomm.io.columns import one_chunk
+from bigcomm.io.columns import as_arrow, one_chunk
 from bigcomm.io.dialect import Dialect
 from bigcomm.io.limits import MAX_LINE_BYTES, line_too_long
 from bigcomm.kernels import text as kernels
@@ -26,7 +27,7 @@ _FAULTS = {
 
 
 class Rows(NamedTuple):
-    """Columns of text (null where a field is empty), and the file and line of each row."""
+    """Columns of integers or of text (null where empty), and the file and line of each row."""
 
     columns: list[pa.Array]
     place: Callable[[int], str]
@@ -63,6 +64,7 @@ class Parser:
     name: str
     dialect: Dialect
     positions: tuple[int, ...]
+    integers: bool  # two columns of plain integers may come as int64
 
     def parse(self, data: bytes, last: bool, line_at: Callable[[int], int]) -> tuple[Rows, int]:
         """The whole rows of `data` and the bytes they take; `line_at` numbers an offset's line."""
@@ -80,7 +82,7 @@ class Parser:
             decoded(data[:end], place)
         data = _without_line(data, self.dialect.repeated)
         block = np.frombuffer(data, np.uint8, end)
-        columns = self._parse_strict(data, block)
+        columns = self._parse_integers(block) or self._parse_strict(data, block)
         if columns is None:
             status, end, tidy = self._tidy(block)
             unfinished = status == kernels.OPEN_QUOTE and not last and size - end <= MAX_LINE_BYTES
@@ -89,6 +91,19 @@ class Parser:
                 raise InputError(f"{place(end)}: {line!r:.80} {_FAULTS[status]}")
             columns = self._columns(tidy, max(self.positions) + 1)
         return Rows(columns, lambda row: place(self._tidy(block, row)[1])), min(end, size)
+
+    def _parse_integers(self, block: Any) -> list[pa.Array] | None:
+        """The usual large edge list, at several times the speed of reading its ids as text."""
+        if not self.integers or not len(block):
+            return None
+        columns = [allocate(len(block) // (2 * self.dialect.width) + 1, np.int64) for _ in range(2)]
+        form = (
+            ord(self.dialect.delimiter),
+            self.dialect.width,
+            (self.positions[0], self.positions[1]),
+        )
+        rows = kernels.integer_rows(block, *form, *columns)
+        return None if rows < 0 else [as_arrow(column[:rows]) for column in columns]
 
     def _parse_strict(self, data: bytes, block: Any) -> list[pa.Array] | None:
         """The columns of a block that needs no tidying, as most blocks do not."""

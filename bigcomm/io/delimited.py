@@ -72,11 +72,11 @@ class TextFile:
         size = self.path.stat().st_size * (4 if compression(self.path) else 1)
         return size * line_breaks(self._head) // max(len(self._head), 1)
 
-    def pieces(self, positions: tuple[int, ...]) -> list[Piece]:
+    def pieces(self, positions: tuple[int, ...], integers: bool = False) -> list[Piece]:
         """Independent readers of the columns at `positions`, in the order of the file."""
         assert self.dialect is not None
         start = len(self.text[: self.dialect.start].encode())
-        parser = Parser(self.name, self.dialect, positions)
+        parser = Parser(self.name, self.dialect, positions, integers)
         if self._pipe is not None:
             return [partial(_read_stream, parser, self._pipe, self._head, start)]
         if compression(self.path) or self.encoding != "utf-8":
@@ -161,16 +161,17 @@ def _read_stream(
 
 def _blocks(stream: Any, ahead: bool) -> Generator[bytes, None, None]:
     """With `ahead`, a second thread decompresses the next block while this one is parsed."""
+    read = partial(stream.read, -(-BLOCK_BYTES // 2))  # two are in use at a time
     with ThreadPoolExecutor(1) as pool:
         while not ahead:
-            yield stream.read(BLOCK_BYTES)
-        coming = pool.submit(stream.read, BLOCK_BYTES)
+            yield read()
+        coming = pool.submit(read)
         while True:
-            block, coming = coming.result(), pool.submit(stream.read, BLOCK_BYTES)
+            block, coming = coming.result(), pool.submit(read)
             yield block
 
 
 def _line_in(data: bytes, first: int, offset: int) -> int:
     """The line at `offset` of bytes that start on line `first`."""
     split = data[max(offset - 1, 0) : offset + 1] == b"\r\n" and offset > 0
-    return first + line_breaks(data[:offset]) - split
+    return first + line_breaks(data, offset) - split

@@ -47,7 +47,8 @@ def open_edge_list(path: Path, options: ReadOptions, header: Sequence[str] = ())
     warnings = dialect.warnings + warnings + _id_warnings(file.name, dialect, positions[:2])
     names = dialect.names and tuple(dialect.names[position] for position in positions)
     dialect.sample = []
-    parts = [partial(_read, piece, dialect) for piece in file.pieces(positions)]
+    integers = len(positions) == 2 and not dialect.two_id_spaces
+    parts = [partial(_read, piece, dialect) for piece in file.pieces(positions, integers)]
     source = EdgeSource(file.name, list(parts), len(positions) > 2, file.estimated_rows())
     return replace(source, warnings=warnings, column_names=names or None)
 

@@ -52,6 +52,7 @@ def make_batch(
 ) -> Batch:
     """Check the source, target and optional weight columns; `place` names a row in errors."""
     source, target = (exact_ids(column, place) for column in columns[:2])
+    spelled = spelled and source.type != pa.int64()
     if len(columns) == 2:
         return Batch(source, target, None, spelled)
     weights = _as_floats(columns[2], place)

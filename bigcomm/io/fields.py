@@ -40,10 +40,10 @@ def first_lines(head: str) -> tuple[list[Line], bool]:
     return lines, rows == SAMPLE_ROWS
 
 
-def line_breaks(data: bytes) -> int:
-    """The number of line ends, of any system's kind."""
-    returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
-    return data.count(b"\n") + returns
+def line_breaks(data: bytes, end: int | None = None) -> int:
+    """The number of line ends before `end`, of any system's kind."""
+    returns = data.count(b"\r", 0, end) - data.count(b"\r\n", 0, end) if b"\r" in data else 0
+    return data.count(b"\n", 0, end) + returns
 
 
 def split_fields(text: str, delimiter: str) -> list[str]:

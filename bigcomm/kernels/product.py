@@ -6,15 +6,55 @@ from typing import Any
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints
-from bigcomm.kernels.intrinsics import accumulate, add, load, multiply, prefetch, splat, store
+from bigcomm.kernels.intrinsics import add, load, multiply, prefetch, splat, store
 from bigcomm.kernels.jit import kernel
 
 AHEAD = 32  # entries between a prefetch and its use: about one memory latency
 LINE = 16  # float32 values in a cache line
 LONG_ROW = 256
+CACHED = 1 << 16  # values of a block so small that prefetching only costs time
 
 
-@kernel
+@kernel(inline="always")
+def _term(
+    indices: Ints, weights: Floats, unit: float, entry: int, x: Floats, column: int, lanes: Any
+) -> Any:
+    width = x.shape[1]
+    if len(lanes) > 1 and x.size > CACHED:
+        later = indices[np.uint64(min(entry + AHEAD, len(indices) - 1))] * width + column
+        for line in range(0, len(lanes), LINE):
+            prefetch(x, later + line)
+    term = load(x, indices[np.uint64(entry)] * width + column, lanes)
+    if len(weights):
+        return multiply(term, splat(weights[np.uint64(entry)] * unit, lanes))
+    return term
+
+
+@kernel(inline="always")
+def _gather(
+    indices: Ints,
+    weights: Floats,
+    unit: float,
+    first: int,
+    stop: int,
+    x: Floats,
+    column: int,
+    lanes: Any,
+) -> Any:
+    """The weighted sum of the rows of `x` that these entries name, from `column` on."""
+    total, grouped = splat(0.0, lanes), stop - ((stop - first) & 3)
+    for group in range(first, grouped, 4):  # so that not every addition waits for the last
+        part = splat(-0.0, lanes)
+        for step in range(4):
+            part = add(part, _term(indices, weights, unit, group + step, x, column, lanes))
+        total = add(total, part)
+    for entry in range(grouped, stop):
+        total = add(total, _term(indices, weights, unit, entry, x, column, lanes))
+    return multiply(total, splat(1.0 if len(weights) else unit, lanes))
+
+
+# Counting references to the arrays, in each inlined call, would take ten times the sum itself.
+@kernel(_nrt=False)
 def block_product(
     indptr: Ints,
     indices: Ints,
@@ -31,38 +71,28 @@ def block_product(
     out: Floats,
     norms: Floats,
 ) -> None:
-    """out = a (unit A x + offset) / mass + b own + c out, and norms += mass' out².
+    """out = a (unit A x + offset) / mass + b own + c out, and norms = mass' out².
 
     The width of `x` is a multiple of `len(lanes)`. Where `b` or `c` is zero its array is not read.
     """
     width = x.shape[1]
-    last = len(indices) - 1
-    for row in range(len(indptr) - 1):
-        begin, end = indptr[row], indptr[row + 1]
-        # A hub is summed in runs, or float32 would lose its later terms.
-        run = LONG_ROW if end - begin <= LONG_ROW else int(math.sqrt(end - begin)) + 32
-        for column in range(0, width, len(lanes)):
+    for column in range(0, width, len(lanes)):
+        squares = splat(0.0, lanes)
+        for row in range(len(indptr) - 1):
+            first, end = indptr[np.uint64(row)], indptr[np.uint64(row + 1)]
             total = load(offset, column, lanes)
-            first = begin
-            while first < end:
-                stop = min(first + run, end)
-                partial = splat(0.0, lanes)
-                for entry in range(first, stop):
-                    if len(lanes) > 1:
-                        later = indices[np.uint64(min(entry + AHEAD, last))] * width + column
-                        for line in range(0, len(lanes), LINE):
-                            prefetch(x, later + line)
-                    term = load(x, indices[np.uint64(entry)] * width + column, lanes)
-                    if len(weights):
-                        term = multiply(term, splat(weights[np.uint64(entry)] * unit, lanes))
-                    partial = add(partial, term)
-                total = add(total, multiply(partial, splat(1.0 if len(weights) else unit, lanes)))
+            # A hub is summed in runs, or float32 would lose its later terms.
+            while end - first > LONG_ROW:
+                stop = first + max(LONG_ROW, int(math.sqrt(end - first)))
+                total = add(total, _gather(indices, weights, unit, first, stop, x, column, lanes))
                 first = stop
-            place = row * width + column
-            value = multiply(total, splat(a / mass[row], lanes))
+            total = add(total, _gather(indices, weights, unit, first, end, x, column, lanes))
+            place, own_mass = row * width + column, mass[np.uint64(row)]
+            value = multiply(total, splat(np.float32(a) / own_mass, lanes))
             if b != 0:
                 value = add(value, multiply(load(own, place, lanes), splat(b, lanes)))
             if c != 0:
                 value = add(value, multiply(load(out, place, lanes), splat(c, lanes)))
             store(out, place, value)
-            accumulate(norms, column, multiply(multiply(value, splat(mass[row], lanes)), value))
+            squares = add(squares, multiply(multiply(value, splat(own_mass, lanes)), value))
+        store(norms, column, squares)

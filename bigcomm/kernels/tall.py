@@ -9,6 +9,7 @@ from bigcomm.kernels.intrinsics import accumulate, add, load, multiply, splat, s
 from bigcomm.kernels.jit import kernel
 
 TILE = 64  # rows that stay in the nearest cache
+EIGHT = (np.float32(0),) * 8
 
 
 @kernel
@@ -16,18 +17,20 @@ def fill_random(seed: int, mass: Floats, out: Floats) -> None:
     """Independent entries of mean 0 and variance 1 / mass."""
     state = np.uint64(seed)
     for row in range(out.shape[0]):
-        scale = np.float32(np.sqrt(3.0 / mass[row]) / 2.0**31)
-        for column in range(out.shape[1]):
+        scale = np.sqrt(np.float32(3 / 2**30) / mass[row])
+        for half in range(0, out.shape[1], 2):
             state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-            out[row, column] = np.float32(np.int32(state >> np.uint64(32))) * scale
+            column = np.uint64(half)
+            out[row, column] = np.float32(np.int16(state >> np.uint64(48))) * scale
+            out[row, column + np.uint64(1)] = np.float32(np.int16(state >> np.uint64(32))) * scale
 
 
 @kernel
 def scale_rows(x: Floats, factors: Floats, out: Floats) -> None:
-    """The leading columns of `x`, each row times its factor."""
+    """Each row of `x` times its factor, as far as both arrays have columns."""
     for row in range(out.shape[0]):
         factor = factors[row]
-        for column in range(out.shape[1]):
+        for column in range(min(x.shape[1], out.shape[1])):
             out[row, column] = x[row, column] * factor
 
 
@@ -39,27 +42,37 @@ def mix_columns(out: Floats, own: Floats, other: Floats, others: Floats) -> None
             out[row, column] = out[row, column] * own[column] + other[row, column] * others[column]
 
 
+@kernel(inline="always")
+def _add_multiples(sums: Any, factor: float, xs: Any, zs: Any) -> Any:
+    factors = splat(factor, EIGHT)
+    return add(sums[0], multiply(factors, xs)), add(sums[1], multiply(factors, zs))
+
+
 @kernel
-def project(x: Floats, z: Floats, mass: Floats, lanes: Any, out: Floats) -> None:
-    """out[0] += x' M x and out[1] += x' M z. BLAS takes three times as long on this shape."""
+def project(x: Floats, z: Floats, mass: Floats, out: Floats) -> None:
+    """Add the upper triangles of x' M x and x' M z to out[0] and out[1].
+
+    BLAS takes several times as long on this shape.
+    """
     n, width = x.shape
     for first in range(0, n, TILE):
-        for left in range(0, width, 2):
-            for right in range(0, width, len(lanes)):
-                xx = xz = next_xx = next_xz = splat(0.0, lanes)
+        for left in range(0, width, 4):
+            for right in range(left - left % 8, width, 8):
+                one = two = three = four = splat(0.0, EIGHT), splat(0.0, EIGHT)
                 for row in range(first, min(first + TILE, n)):
                     place, index = row * width + right, np.uint64(row)
-                    xs, zs = load(x, place, lanes), load(z, place, lanes)
-                    own = splat(x[index, np.uint64(left)] * mass[index], lanes)
-                    xx, xz = add(xx, multiply(own, xs)), add(xz, multiply(own, zs))
-                    own = splat(x[index, np.uint64(left + 1)] * mass[index], lanes)
-                    next_xx = add(next_xx, multiply(own, xs))
-                    next_xz = add(next_xz, multiply(own, zs))
+                    weight = splat(mass[index], EIGHT)
+                    xs = multiply(weight, load(x, place, EIGHT))
+                    zs = multiply(weight, load(z, place, EIGHT))
+                    one = _add_multiples(one, x[index, np.uint64(left)], xs, zs)
+                    two = _add_multiples(two, x[index, np.uint64(left + 1)], xs, zs)
+                    three = _add_multiples(three, x[index, np.uint64(left + 2)], xs, zs)
+                    four = _add_multiples(four, x[index, np.uint64(left + 3)], xs, zs)
                 place = left * width + right
-                accumulate(out, place, xx)
-                accumulate(out, place + width, next_xx)
-                accumulate(out, place + width * width, xz)
-                accumulate(out, place + width * width + width, next_xz)
+                for with_x, with_z in (one, two, three, four):
+                    accumulate(out, place, with_x)
+                    accumulate(out, place + width * width, with_z)
+                    place += width
 
 
 @kernel
@@ -68,22 +81,28 @@ def rotate(
 ) -> None:
     """Multiply x and z by `turn` in place.
 
-    `work` has four rows: the squared M-norms of the new x and of z + shifts x, and two spare.
+    The first two rows of `work` take the squared M-norms of the new x and of z + shifts x. The
+    others, in pairs, hold a few new rows, which share each part of `turn` while it is in cache.
     """
-    n, width = x.shape
-    for row in range(n):
-        weight = splat(mass[row], lanes)
+    (n, width), held = x.shape, len(work) // 2 - 1
+    for first in range(0, n, held):
+        count = min(held, n - first)
         for right in range(0, width, len(lanes)):
-            xs = zs = splat(0.0, lanes)
-            for left in range(width):
-                factors = load(turn, left * width + right, lanes)
-                xs = add(xs, multiply(factors, splat(x[row, left], lanes)))
-                zs = add(zs, multiply(factors, splat(z[row, left], lanes)))
-            residual = add(zs, multiply(xs, load(shifts, right, lanes)))
-            accumulate(work, right, multiply(multiply(weight, xs), xs))
-            accumulate(work, width + right, multiply(multiply(weight, residual), residual))
-            store(work, 2 * width + right, xs)
-            store(work, 3 * width + right, zs)
-        for right in range(0, width, len(lanes)):
-            store(x, row * width + right, load(work, 2 * width + right, lanes))
-            store(z, row * width + right, load(work, 3 * width + right, lanes))
+            for slot in range(count):
+                row = np.uint64(first + slot)
+                xs = zs = splat(0.0, lanes)
+                for left in range(width):
+                    factors = load(turn, left * width + right, lanes)
+                    xs = add(xs, multiply(factors, splat(x[row, np.uint64(left)], lanes)))
+                    zs = add(zs, multiply(factors, splat(z[row, np.uint64(left)], lanes)))
+                weight = splat(mass[row], lanes)
+                residual = add(zs, multiply(xs, load(shifts, right, lanes)))
+                accumulate(work, right, multiply(multiply(weight, xs), xs))
+                accumulate(work, width + right, multiply(multiply(weight, residual), residual))
+                store(work, (2 * slot + 2) * width + right, xs)
+                store(work, (2 * slot + 3) * width + right, zs)
+        for slot in range(count):
+            for right in range(0, width, len(lanes)):
+                place = (first + slot) * width + right
+                store(x, place, load(work, (2 * slot + 2) * width + right, lanes))
+                store(z, place, load(work, (2 * slot + 3) * width + right, lanes))

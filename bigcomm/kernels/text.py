@@ -1,4 +1,4 @@
-"""What Arrow's CSV parser lacks: comments, blanks around fields, and a check of quotes."""
+"""What Arrow's CSV parser lacks: comments, blanks, a check of quotes, and exact integers."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from bigcomm.arrays import Ints
 from bigcomm.kernels.jit import kernel
 
 DONE, OPEN_QUOTE, STRAY_QUOTE, FEW_FIELDS, MANY_FIELDS = range(5)
-TAB, LINE_FEED, RETURN, SPACE, QUOTE, HASH, PERCENT = b'\t\n\r "#%'
+TAB, LINE_FEED, RETURN, SPACE, QUOTE, HASH, PERCENT, ZERO = b'\t\n\r "#%0'
 
 
 @kernel
@@ -48,6 +48,39 @@ def strict_lines(data: Ints, delimiter: int) -> int:
             opens + opened,
         )
     return lines if faults == 0 and 2 * opens == 2 * closes == quotes else -1
+
+
+@kernel
+def integer_rows(
+    data: Ints, delimiter: int, width: int, positions: tuple[int, int], first: Ints, second: Ints
+) -> int:
+    """Read two fields of rows that hold only plainly written natural numbers, and count the rows.
+
+    At anything else it gives up with -1. `data` ends with a line break.
+    """
+    at, rows, one = np.uint64(0), 0, np.uint64(1)
+    while at < len(data):
+        for field in range(width):
+            start, value = at, 0
+            while np.uint8(data[at] - ZERO) < 10:
+                value, at = value * 10 + (data[at] - ZERO), at + one
+            digits = at - start
+            if digits == 0 or digits > 18 or (data[start] == ZERO and digits > 1):
+                return -1
+            if field + 1 < width:
+                if data[at] != delimiter:
+                    return -1
+            else:
+                at += np.uint64(data[at] == RETURN and at + one < len(data))
+                if data[at] != LINE_FEED:
+                    return -1
+            at += one
+            if field == positions[0]:
+                first[np.uint64(rows)] = value
+            elif field == positions[1]:
+                second[np.uint64(rows)] = value
+        rows += 1
+    return rows
 
 
 @kernel

@@ -11,8 +11,8 @@ from bigcomm.eigen.pairs import Eigenpairs
 from bigcomm.engine.run import Run, whole_number
 from bigcomm.errors import ParameterError
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.steps.noise_edge import Weights, calibrated_noise, is_bipartite, published_noise, views
-from bigcomm.steps.outliers import COARSE, community_pairs, outliers
+from bigcomm.steps.noise_edge import Weights, calibrated_noise, published_noise, views
+from bigcomm.steps.outliers import COARSE, Search
 
 # Each method's own max_k. Liu et al. call more than 30 meaningless for theirs.
 MAX_K = {"auto": 100, "bethe-hessian": 100, "eigengap": 30}
@@ -80,29 +80,25 @@ def warn_of_max_k(max_k: int, run: Run) -> None:
 
 def _auto(graph: Adjacency, max_k: int, run: Run) -> KEstimate:
     """Count the eigenvalues past the calibrated edge, with or without weights if that has more."""
-    copies = 2 if is_bipartite(graph, run) else 1
     noises = (calibrated_noise(*view, run) for view in views(graph, run))
-    limit, resolution = copies * max_k, _resolution(graph)
-    found = ((community_pairs(noise, limit, run, resolution), noise) for noise in noises)
-    pairs, noise = max(found, key=lambda both: len(both[0].values))
-    count = len(pairs.values)
-    if copies == 2 and count > 2:  # a community spans both sides; with only one, the sides are two
-        count = max(int((pairs.values > 0).sum()), 2)
-    K = min(count, max_k)
-    return KEstimate(K, "auto", pairs.values, max_k == K, noise.edge, pairs=pairs)
+    searches = (Search(noise, max_k, run, mirrors=False).drop_echoes() for noise in noises)
+    return max((_counted(search, "auto") for search in searches), key=lambda found: found.K)
 
 
 def _bethe_hessian(graph: Adjacency, max_k: int, run: Run) -> KEstimate:
     """Count the negative eigenvalues of H(r) and H(-r) (Saade et al.; Le and Levina)."""
     noise = published_noise(graph, Weights.measure(graph, run))
-    pairs = outliers(noise, max_k, run, _resolution(graph))
-    K = len(pairs.values)
-    return KEstimate(K, "bethe-hessian", pairs.values, max_k == K, noise.edge, pairs=pairs)
+    return _counted(Search(noise, max_k, run), "bethe-hessian")
 
 
-def _resolution(graph: Adjacency) -> float:
-    """A small graph can afford to look closer to the edge."""
-    return min(COARSE, max(COARSE * graph.entries / 1e7, 0.004))
+def _counted(search: Search, method: str) -> KEstimate:
+    # A small graph can afford to look closer to the edge.
+    entries = search.noise.sides[0].graph.entries
+    count = search.settle(min(COARSE, max(COARSE * entries / 1e7, 0.004))).count
+    pairs = search.pairs()
+    # The communities of a bipartite graph span both sides; with only one, the sides are two.
+    K = min(max(count, min(len(pairs.values), 2)), search.limit)
+    return KEstimate(K, method, pairs.values, search.limit == K, search.noise.edge, pairs=pairs)
 
 
 def _eigengap(graph: Adjacency, max_k: int, delta: float, run: Run) -> KEstimate:

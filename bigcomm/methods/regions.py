@@ -9,7 +9,7 @@ import numpy as np
 from bigcomm.arrays import Array, Floats
 from bigcomm.eigen.leading import leading_eigenpairs
 from bigcomm.eigen.operators import regularized_laplacian
-from bigcomm.eigen.pairs import Eigenpairs
+from bigcomm.eigen.pairs import Eigenpairs, is_mirrored
 from bigcomm.eigen.singular import leading_singular_pairs
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
@@ -31,7 +31,7 @@ def share_communities(regions: Sequence[Region], K: int, run: Run) -> list[int]:
 
 def _claims(graph: Adjacency, count: int, run: Run) -> Floats:
     values = _rough_pairs(graph, min(count + 1, graph.n), run).values
-    if values.min() < -0.999 * values[0]:  # bipartite: its negative values only mirror the others
+    if is_mirrored(values):
         values = np.maximum(values, 0)
     return np.abs(values[1:]) / regularized_laplacian(graph).bulk[1]
 

@@ -17,8 +17,8 @@ from bigcomm.graph.mixing import mixing_counts
 from bigcomm.io.tables import match_ids
 from bigcomm.result import Result, read_communities
 from bigcomm.steps.noise_edge import Noise, calibrated_noise, views
-from bigcomm.steps.outliers import without_echoes
-from bigcomm.steps.signal import Signal, assess_signal, indicators
+from bigcomm.steps.outliers import Search
+from bigcomm.steps.signal import Signal, assess_signal
 
 FURTHER = 3  # eigenvalues shown after the K-th
 
@@ -81,8 +81,9 @@ class Partition:
         tolerance = 0.03 if self.adjacency.entries < 4e6 else 0.15
         for view in views(self.adjacency, run):
             noise = calibrated_noise(*view, run)
-            start = indicators(self.codes, K, noise)
-            noise, run.known_pairs = without_echoes(noise, K, run, start)
+            search = Search(noise, K, run, expected=K, labels=self.codes).drop_echoes()
+            noise, run.known_pairs = search.noise, search.pairs()
+            del search
             pairs = leading_eigenpairs(noise.pencil, K, run, tolerance=tolerance, spare=FURTHER)
             found.append((replace(pairs, values=noise.unsquared(pairs.values)), noise))
         return max(found, key=lambda both: both[1].count(both[0].values))

@@ -1,5 +1,6 @@
 """The core of a large graph: a ninth of its edges, in which communities are nearly as plain."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -35,4 +36,4 @@ def localized(graph: Adjacency, run: Run) -> Adjacency:
         bounds.append(slice(first, stop))
         kept.append(run.shelf.keep([offsets, indices[entries], weights[entries]]))
     store = LocalStore(bounds, kept)
-    return Adjacency(store, graph.weighted, graph.counts, graph.degrees, graph.entries)
+    return replace(graph, store=store, reverse=graph.reverse and localized(graph.reverse, run))

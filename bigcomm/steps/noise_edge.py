@@ -19,7 +19,6 @@ from bigcomm.eigen.singular import Gram
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.graph.components import sided_components
 from bigcomm.graph.pattern import pattern
 
 # The last noise eigenvalue strays from the edge by n^(-2/3) times half a Tracy-Widom variable,
@@ -82,15 +81,6 @@ def _square_rows(block: Block, unit: float, squares: Floats) -> float:
     filled = np.diff(block.indptr) > 0
     squares[filled] = np.add.reduceat(entries, block.indptr[:-1][filled])
     return float(entries.min(initial=np.inf))
-
-
-def is_bipartite(graph: Adjacency, run: Run) -> bool:
-    """Whether each eigenvalue has a mirror, which says nothing new. Singular values have none."""
-    if graph.reverse:
-        return False
-    senders, receivers = sided_components(graph, run)
-    hub = graph.counts.argmax()
-    return bool(senders[hub] != receivers[hub])
 
 
 def views(graph: Adjacency, run: Run) -> list[tuple[Adjacency, Weights]]:

@@ -6,94 +6,168 @@ The search ends when anything a little past the edge would have surfaced.
 """
 
 import math
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 
-from bigcomm.arrays import Floats
+from bigcomm.arrays import Array, Ints, Mask
 from bigcomm.eigen.chebyshev import MAX_SWAMPING, apply_filter, solver_width
-from bigcomm.eigen.operators import Operator, multiply
-from bigcomm.eigen.pairs import Eigenpairs, Request
-from bigcomm.eigen.subspace import Subspace
-from bigcomm.eigen.whole import dense
+from bigcomm.eigen.operators import block_width
+from bigcomm.eigen.pairs import Eigenpairs, Request, is_mirrored
+from bigcomm.eigen.subspace import SOUND, Subspace
 from bigcomm.engine.machine import describe_size, resident_memory
 from bigcomm.engine.run import Run
-from bigcomm.engine.store import Block
 from bigcomm.errors import ResourceError
+from bigcomm.steps.echoes import STRONG, least_genuine, without_echoes
 from bigcomm.steps.noise_edge import Noise
 
 COARSE = 0.04  # twice the detection limit puts an eigenvalue 6% past the edge
 PATIENCE = 3  # times the planned filtering, spent while a column may be about to surface
-STRONG = 1.8  # times the edge: the echo of a weaker eigenvalue stays within the noise
 
 
-def community_pairs(
-    noise: Noise, limit: int, run: Run, resolution: float = COARSE, start: Floats | None = None
-) -> Eigenpairs:
-    """The `outliers` that are not echoes of strong ones."""
-    noise, strong = without_echoes(noise, limit, run, start)
-    if noise.count(strong.values) == limit:
-        return strong
-    return outliers(noise, limit, run, resolution, strong.vectors)
+class Search:
+    """A search for up to `limit` eigenvalues past the edge, in a block that widens as it fills.
 
-
-def without_echoes(
-    noise: Noise, limit: int, run: Run, start: Floats | None = None
-) -> tuple[Noise, Eigenpairs]:
-    """The Laplacian with overfull hubs weighed down, and the strong pairs that overfill them.
-
-    A strong community can ask for several edges between two hubs, which have at most one. The
-    shortfall makes a weak eigenvalue on those hubs: an echo, and no further community.
+    The first block has room for the `expected` number, and starts from any `labels`. Without
+    `mirrors`, the negative eigenvalues of a bipartite graph do not count.
     """
-    high = replace(noise, edge=STRONG * noise.edge)
-    strong, side = outliers(high, limit, run, start=start), noise.sides[-1]
-    if not high.count(strong.values):
-        return noise, strong
-    sizes = np.abs(strong.values).astype(np.float32)
-    own = other = _own_rates(side, strong.vectors, sizes)
-    if len(noise.sides) == 2:
-        left = multiply(noise.sides[0], strong.vectors, run, column_mass=side.mass)
-        other = _own_rates(noise.sides[0], left, 1 / sizes)
-    # It takes two hubs: a popular item among light users is not overfull.
-    overfull = np.ones(len(own), np.float32)
-    side.graph.map(run, _lesser_rates, other, rows=(own, overfull))
-    # In proportion is too little for the densest cores, whose echo then moves to lesser hubs.
-    mass = side.mass * overfull ** (1.5 * len(noise.sides))
-    return replace(noise, sides=[*noise.sides[:-1], replace(side, mass=mass)]), strong
 
+    def __init__(
+        self,
+        noise: Noise,
+        limit: int,
+        run: Run,
+        *,
+        expected: int = 13,
+        labels: Ints | None = None,
+        mirrors: bool = True,
+    ) -> None:
+        self.noise, self.limit, self.run, self.mirrors = noise, limit, run, mirrors
+        self._open(solver_width(min(expected, limit)), labels)
 
-def _own_rates(side: Operator, vectors: Floats, sizes: Floats) -> Floats:
-    """How many edges the pairs expect between each node and its like."""
-    rates = np.einsum("ik,ik,k->i", vectors, vectors, sizes) * side.mass
-    rates *= side.graph.counts / np.maximum(side.unit * side.graph.degrees, 1e-30)
-    return rates
+    @property
+    def count(self) -> int:
+        return min(int(self._counted(1.0).sum()), self.limit)
 
+    @property
+    def mirrored(self) -> bool:
+        return len(self._values) > 1 and is_mirrored(self._values - self.noise.sides[0].shift)
 
-def _lesser_rates(block: Block, other: Floats, own: Floats, overfull: Floats) -> None:
-    """For each of the few rows with a rate above 1, that rate or its neighbours' highest."""
-    for row in np.flatnonzero(own > 1):
-        neighbours = block.indices[block.indptr[row] : block.indptr[row + 1]]
-        overfull[row] = min(own[row], other[neighbours].max(initial=1))
+    def drop_echoes(self) -> "Search":
+        """Find the strong pairs, and go on with a Laplacian in which they leave no echo."""
+        self._surface(STRONG, COARSE, 1, self._has_enough_genuine)
+        strong = self._past(STRONG)
+        if strong.any() and not self._has_enough_genuine():
+            noise = without_echoes(self.noise, self._pairs(strong, last=False), self.run)
+            if noise is not self.noise:
+                self.noise, self._space.pencil = noise, noise.pencil
+                self._take_ritz_pairs(refresh=True)
+        return self
 
+    def settle(self, resolution: float = COARSE, patience: float = PATIENCE) -> "Search":
+        """Find all, but perhaps those that pass the edge by less than the share `resolution`."""
+        self._surface(1.0, resolution, patience, lambda: self.count == self.limit)
+        return self
 
-def outliers(
-    noise: Noise, limit: int, run: Run, resolution: float = COARSE, start: Floats | None = None
-) -> Eigenpairs:
-    """Rough pairs past the edge, at most `limit`; the first pair is there in any case.
+    def pairs(self) -> Eigenpairs:
+        """Rough pairs past the edge, and the first in any case. This ends the search."""
+        found = self._past(1.0)
+        found[self._values.argmax()] = True
+        return self._pairs(found, last=True, most=len(found) if self._halved else self.limit)
 
-    One that passes the edge by less than the share `resolution` may be missed.
-    """
-    n = len(noise.pencil.mass)
-    width = solver_width(min(limit, 13) if start is None else start.shape[1])
-    while n > max(3 * width, 100):
-        pairs = _surface(Subspace(noise.pencil, width, start, run), noise, limit, resolution)
-        if len(pairs.values) == limit or not _is_full(len(pairs.values), width):
-            return pairs
-        start, width = pairs.vectors, min(2 * width, solver_width(limit))
-        _check_room(n, width, len(pairs.values), run)
-    pairs = dense(noise.pencil, Request(np.ones(min(n, limit)), False), run)
-    pairs = replace(pairs, values=noise.unsquared(pairs.values))
-    return pairs.leading(max(noise.count(pairs.values), 1))
+    def _has_enough_genuine(self) -> bool:
+        values = self._values[self._counted(1.0)]
+        return least_genuine(values, signed=len(self.noise.sides) == 1) >= self.limit
+
+    @property
+    def _halved(self) -> bool:
+        return not self.mirrors and self.mirrored
+
+    def _past(self, times: float) -> Mask:
+        return np.abs(self._values) > times * self.noise.edge
+
+    def _counted(self, times: float) -> Mask:
+        return self._past(times) & (self._values > 0) if self._halved else self._past(times)
+
+    def _pairs(self, chosen: Mask, last: bool, most: int | None = None) -> Eigenpairs:
+        values = self._values
+        order = Request(values, False).order(values, np.zeros_like(values))
+        order = order[chosen[order]][:most]
+        vectors = self._space.vectors(order, last=last)
+        return Eigenpairs(values[order], vectors, self._errors[order], "chebyshev")
+
+    def _open(self, width: int, start: Array | None) -> None:
+        n = len(self.noise.pencil.mass)
+        if n <= max(3 * width, 100):  # a block that spans everything needs no filter
+            width = block_width(n + 1)
+            start = np.eye(n, width, dtype=np.float32)
+        self._space = Subspace(self.noise.pencil, width, start, self.run)
+        self._degrees: list[int] = []
+        self._values = self._raw = np.zeros(0)
+        if n <= width:
+            self._take_ritz_pairs()
+
+    def _take_ritz_pairs(self, refresh: bool = False) -> None:
+        if refresh:
+            self._space.refresh()
+        self._raw, residuals = self._space.rayleigh_ritz()
+        self._errors = residuals / max(self._raw.max(), 1e-300)
+        self._values = self.noise.unsquared(self._raw)
+        # A column that is partly a pair past the edge has a large |Lx|, which pure noise keeps near
+        # half the edge, and is no converged pair inside it.
+        lengths = self.noise.unsquared(np.hypot(self._raw, residuals))
+        reaches = self.noise.unsquared(np.abs(self._raw) + residuals)
+        self._rising = np.minimum(lengths / 0.85, reaches)[~self._past(1.0)] > self.noise.edge
+
+    def _is_full(self, times: float) -> bool:
+        width = self._space.width
+        return width < self._space.n and self._past(times).sum() > width - 2
+
+    def _surface(
+        self, times: float, resolution: float, patience: float, enough: Callable[[], bool]
+    ) -> None:
+        """Filter and widen until all that pass `times` the edge have surfaced, or enough have."""
+        while True:
+            self._filter(times, resolution, patience, enough)
+            if self.count == self.limit or not self._is_full(times):
+                return
+            width = 2 * self._space.width
+            width = width if self._halved else min(width, solver_width(self.limit))
+            found = self._pairs(self._past(1.0), last=True).vectors
+            del self._space
+            _check_room(len(found), width, found.shape[1], self.run)
+            self._open(width, found)
+
+    def _filter(
+        self, times: float, resolution: float, patience: float, enough: Callable[[], bool]
+    ) -> None:
+        """Filter until the count is settled, reaches the limit or fills the block."""
+        space, noise, power = self._space, self.noise, len(self.noise.sides)
+        interval = (-noise.bulk, noise.bulk) if power == 1 else (0.0, noise.bulk**2)
+        rate = power * math.acosh(times * noise.edge / noise.bulk + resolution)
+
+        def growth_due() -> float:
+            if not len(self._values):
+                return 1e-9
+            if space.n <= space.width or enough() or self._is_full(1.0):
+                return 0.0
+            # A random column holds 1 / n of a direction, and one must come to hold nearly all.
+            planned = math.log(6 * math.sqrt(space.n / max(len(self._rising), 1)))
+            grown = sum(math.log(math.cosh(min(done * rate, 100))) for done in self._degrees)
+            if grown < planned or not self._rising.any():
+                return planned - grown
+            return min(patience * planned - grown, 2.0)
+
+        with self.run.bar("eigenvalues", None, "products") as advance:
+            while (due := growth_due()) > 0:
+                degree = math.ceil((due + math.log(2)) / rate)
+                degree = min(max(degree, 2), 4 * self._degrees[-1]) if self._degrees else 3
+                reached = apply_filter(space, interval, degree, self._raw, MAX_SWAMPING, advance)
+                self._degrees.append(reached)
+                self._take_ritz_pairs()
+                # Rounding in a nearly dependent block can fake a pair; a fresh product shows it.
+                if space.defects[self._past(1.0)].max(initial=0) > SOUND:
+                    self._take_ritz_pairs(refresh=True)
 
 
 def _check_room(n: int, width: int, found: int, run: Run) -> None:
@@ -105,43 +179,3 @@ def _check_room(n: int, width: int, found: int, run: Run) -> None:
             f"{describe_size(needed)} of memory, but the limit is {describe_size(limit)}; "
             "give K, or raise memory_limit"
         )
-
-
-def _is_full(count: int, width: int) -> bool:
-    return count > width - 2
-
-
-def _surface(space: Subspace, noise: Noise, limit: int, resolution: float) -> Eigenpairs:
-    """Filter until the count is settled, reaches the limit or fills the block."""
-    power = len(noise.sides)
-    interval = (-noise.bulk, noise.bulk) if power == 1 else (0.0, noise.bulk**2)
-    rate = power * math.acosh(noise.edge / noise.bulk + resolution)
-    # A random column holds 1 / sqrt(n) of a direction, and must come to hold nearly all.
-    planned = math.log(3 * math.sqrt(space.n))
-
-    def is_done(values: Floats, residuals: Floats, grown: float) -> bool:
-        values, lengths = noise.unsquared(values), noise.unsquared(np.hypot(values, residuals))
-        count = noise.count(values)
-        # Pure noise keeps |Lx| near half the edge.
-        rising = lengths[np.abs(values) <= noise.edge] > 0.85 * noise.edge
-        settled = grown >= planned * (PATIENCE if rising.any() else 1)
-        return settled or count >= limit or _is_full(count, space.width)
-
-    grown, degree = 0.0, 3
-    values: Floats = np.zeros(0)
-    with space.run.bar("eigenvalues", None, "products") as advance:
-        while True:
-            reached = apply_filter(space, interval, degree, values, MAX_SWAMPING, advance)
-            grown += math.log(math.cosh(reached * rate))
-            values, residuals = space.rayleigh_ritz()
-            if is_done(values, residuals, grown):
-                # Rounding in a nearly dependent block can fake a pair; a fresh product shows it.
-                space.refresh()
-                values, residuals = space.rayleigh_ritz()
-                if is_done(values, residuals, grown):
-                    break
-            degree = min(math.ceil(max(planned - grown + math.log(2), 2) / rate), 4 * reached)
-    errors, values = residuals / values.max(), noise.unsquared(values)
-    count = min(max(noise.count(values), 1), limit)
-    order = Request(values, False).order(values, np.zeros_like(values))[:count]
-    return Eigenpairs(values[order], space.take_vectors(order), errors[order], "chebyshev")

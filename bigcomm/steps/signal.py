@@ -1,7 +1,8 @@
 """Whether the communities that were found stand out from the noise, and by how much."""
 
 import math
-from dataclasses import asdict, replace
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,22 +11,16 @@ from bigcomm.arrays import Floats, Ints
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.mixing import mixing_counts
-from bigcomm.steps.core import core_nodes
-from bigcomm.steps.noise_edge import (
-    Noise,
-    Weights,
-    blocks_stand_out,
-    calibrated_noise,
-    is_bipartite,
-    views,
-)
-from bigcomm.steps.outliers import community_pairs
+from bigcomm.steps.core import core_nodes, localized
+from bigcomm.steps.echoes import may_be_echo
+from bigcomm.steps.noise_edge import Noise, Weights, blocks_stand_out, calibrated_noise, views
+from bigcomm.steps.outliers import Search
 from bigcomm.thresholds import separation
 
 Signal = dict[str, Any]
 
-CORE_FIRST = 1 << 16  # entries from which the core is searched before the whole
-GLANCE = 0.5  # the resolution of that search: what it misses, the next finds
+CORE_FIRST = 1 << 20  # entries from which the core is searched before the whole
+GLANCE = 0.5, 1  # the resolution and patience of that search: what it misses, the next finds
 MAX_CLASSES = 400  # each row block counts the weight between every two
 
 
@@ -34,47 +29,46 @@ def assess_signal(graph: Adjacency, labels: Ints, counts: Floats, run: Run) -> S
     K, seen = len(counts), views(graph, run)
     sizes = np.bincount(labels + 1, minlength=K + 1)[1:]
     plain = not graph.weighted and counts.sum() == graph.entries
+    telling = not may_be_echo(graph, labels, counts)
     detectable = K > 1 and (
-        (plain and blocks_stand_out(sizes, counts)) or _stands_out(seen, labels, counts, run)
+        (telling and plain and blocks_stand_out(sizes, counts))
+        or _stands_out(seen, labels, counts, telling, run)
     )
     return _record(detectable, graph.n, K, *_rates(graph, seen[0][1], sizes, counts))
 
 
 def _record(detectable: bool, nodes: int, K: int, p_in: float, p_out: float) -> Signal:
     fitted = {"detectable": detectable, "nodes": nodes, "K": K, "p_in": p_in, "p_out": p_out}
-    return fitted | asdict(separation(max(nodes, 2), p_in, p_out, K))
+    return fitted | vars(separation(max(nodes, 2), p_in, p_out, K))
 
 
 def _stands_out(
-    seen: list[tuple[Adjacency, Weights]], labels: Ints, counts: Floats, run: Run
+    seen: list[tuple[Adjacency, Weights]], labels: Ints, counts: Floats, telling: bool, run: Run
 ) -> bool:
-    """Whether K eigenvalues pass the noise edge. Good labels prove it with no solver."""
+    """Whether K eigenvalues pass the noise edge. Good labels, if `telling`, need no solver."""
     K, noises = len(counts), []
     for view in reversed(seen):  # the bare edges mostly suffice
         noises.append(calibrated_noise(*view, run))
-        if noises[-1].count(_ritz_values(noises[-1], labels, K, run)) == K:
+        if telling and noises[-1].count(_ritz_values(noises[-1], labels, K, run)) == K:
             return True
     # A mirrored eigenvalue splits the two sides, which is no evidence for groups that span them.
-    spanning = np.trace(counts) > counts.sum() / (2 * K)
-    needed = 2 * K - 1 if spanning and is_bipartite(seen[0][0], run) else K
+    mirrors = bool(np.trace(counts) <= counts.sum() / (2 * K))
+    search = partial(Search, limit=K, run=run, expected=K, mirrors=mirrors)
     if seen[0][0].entries > CORE_FIRST:
         core = _on_core(noises[0], run)
-        if core.sides[0].graph.entries > needed:
-            glance = community_pairs(core, needed, run, GLANCE)
-            if core.count(glance.values) == needed:
-                return True
-    return any(
-        len(community_pairs(noise, needed, run, start=indicators(labels, K, noise)).values)
-        == needed
-        for noise in noises
-    )
+        if (
+            core.sides[0].graph.entries > K
+            and search(core).drop_echoes().settle(*GLANCE).count == K
+        ):
+            return True
+    return any(search(noise, labels=labels).drop_echoes().settle().count == K for noise in noises)
 
 
 def _on_core(noise: Noise, run: Run) -> Noise:
     """The same Laplacian among the hubs alone, whose eigenvalues interlace those of the whole."""
     graph = noise.sides[0].graph
     mask = core_nodes(graph, run)
-    core = graph.subgraph(mask, run)
+    core = localized(graph.subgraph(mask, run), run)
     graphs = zip(noise.sides, (core, core.transpose), strict=False)
     return replace(noise, sides=[replace(s, graph=g, mass=s.mass[mask]) for s, g in graphs])
 
@@ -97,16 +91,6 @@ def _ritz_values(noise: Noise, labels: Ints, K: int, run: Run) -> Floats:
     return np.linalg.svd(projected + rows.shift * np.eye(K), compute_uv=False)
 
 
-def indicators(labels: Ints, K: int, noise: Noise) -> Floats:
-    """A unit vector on each community that has nodes, near the span of the leading eigenvectors."""
-    mass, nodes = noise.pencil.mass, np.flatnonzero(labels >= 0)
-    masses = np.bincount(labels[nodes], mass[nodes], K)
-    columns = np.cumsum(masses > 0) - 1
-    vectors = np.zeros((len(labels), columns[-1] + 1), np.float32)
-    vectors[nodes, columns[labels[nodes]]] = np.sqrt(mass[nodes] / masses[labels[nodes]])
-    return vectors
-
-
 def _rates(graph: Adjacency, weights: Weights, sizes: Ints, counts: Floats) -> tuple[float, float]:
     """The share of the pairs inside, and of those across, that are joined.
 
@@ -116,7 +100,11 @@ def _rates(graph: Adjacency, weights: Weights, sizes: Ints, counts: Floats) -> t
     members = sizes.astype(float)
     inside = np.trace(edges) / max(members @ (members - 1), 1)
     outside = (edges.sum() - np.trace(edges)) / max(members.sum() ** 2 - members @ members, 1)
-    return float(np.clip(inside, 0, 1)), float(np.clip(outside if len(sizes) > 1 else inside, 0, 1))
+    return _share(inside), _share(outside if len(sizes) > 1 else inside)
+
+
+def _share(value: float) -> float:
+    return min(max(float(value), 0.0), 1.0)
 
 
 def combine_signals(signals: list[Signal]) -> Signal:

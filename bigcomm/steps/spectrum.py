@@ -7,7 +7,7 @@ import numpy as np
 from bigcomm.arrays import Floats, Ints
 from bigcomm.eigen.leading import leading_eigenpairs
 from bigcomm.eigen.operators import Operator, regularized_laplacian
-from bigcomm.eigen.pairs import Eigenpairs
+from bigcomm.eigen.pairs import Eigenpairs, is_mirrored
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.steps.kmeans import kmeans, nearest_centres
@@ -17,7 +17,6 @@ from bigcomm.steps.simplex import successive_projection
 GAP = 1.2  # the ratio at which one eigenvalue stands out from another
 WEAK_GAP = 1.05  # noise does not open so wide a gap
 ROUGH = 1 << 17  # entries from which the vectors are found only roughly
-MIRRORED = 0.97  # of the first eigenvalue: a negative one so large marks a bipartite graph
 
 
 @dataclass(frozen=True)
@@ -102,7 +101,7 @@ def look_at_spectrum(graph: Adjacency, K: int, run: Run) -> Spectrum:
     operator = regularized_laplacian(graph)
     spectrum = _measure(operator, K, run, positive=False)
     values = spectrum.pairs.values
-    if values.min() < -MIRRORED * values[0]:
+    if is_mirrored(values):
         # The mirrored half only parts users from items: the answer only if there is no other.
         positive = _measure(operator, K, run, positive=True, bipartite=True)
         noise = positive.faint and not positive.distinct

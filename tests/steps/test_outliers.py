@@ -3,7 +3,7 @@ import pytest
 
 from bigcomm.errors import ResourceError
 from bigcomm.steps.noise_edge import Weights, calibrated_noise, published_noise
-from bigcomm.steps.outliers import outliers
+from bigcomm.steps.outliers import Search
 from tests.graphs import adjacency_of, block_graph
 
 
@@ -23,8 +23,10 @@ def test_the_search_agrees_with_a_dense_solver(run, K, inside, outside, directed
     full = rows[:, None] * matrix.toarray() * columns + noise.sides[0].shift * np.eye(540)
     sizes = np.linalg.svd(full, compute_uv=False)
     assert noise.count(sizes) == K
-    assert np.abs(outliers(noise, 100, run).values) == pytest.approx(sizes[:K], rel=0.03)
-    assert len(outliers(noise, 2, run).values) == 2
+    assert np.abs(Search(noise, 100, run).settle().pairs().values) == pytest.approx(
+        sizes[:K], rel=0.03
+    )
+    assert Search(noise, 2, run).settle().count == 2
 
 
 def test_the_published_edge_counts_the_negative_eigenvalues_of_the_bethe_hessian(run):
@@ -37,11 +39,11 @@ def test_the_published_edge_counts_the_negative_eigenvalues_of_the_bethe_hessian
     graph = adjacency_of(matrix, run)
     noise = published_noise(graph, Weights.measure(graph, run))
     assert noise.bulk == pytest.approx(1 / r)
-    assert len(outliers(noise, 20, run).values) == negative == 4
+    assert Search(noise, 20, run).settle().count == negative == 4
 
 
 def test_a_wider_block_is_refused_where_memory_is_short(run):
     noise = noise_of(block_graph([30] * 18, 0.7, 0.02)[0], run)
     run.resident = run.room = 0
     with pytest.raises(ResourceError, match="give K"):
-        outliers(noise, 100, run)
+        Search(noise, 100, run).settle()
