@@ -13,7 +13,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.preprocessing import normalize
 
-from benchmarks.job import Job
+from benchmarks.job import ESTIMATES, Job
 
 TOLERANCE = 1e-3
 TINY = np.float32(1e-20)
@@ -27,7 +27,7 @@ def solve(method: str, nodes, A, job: Job):
             keep = giant(A)
             A = A if keep.all() else A[keep][:, keep]
     with job.stage("solve"):
-        if method == "estimate-k":
+        if method in ESTIMATES:
             return estimate_k(A)
         found = METHODS[method](A, job.K)
         labels = np.full(len(keep), -1)

@@ -11,7 +11,8 @@ from distributed import Client, LocalCluster
 
 import bigcomm
 from benchmarks import harness
-from bigcomm.eigen.operators import regularized_laplacian, tall_block
+from bigcomm.eigen.operators import regularized_laplacian
+from bigcomm.eigen.tall import tall_block
 from bigcomm.engine.machine import peak_memory
 from bigcomm.engine.run import start_run
 

@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 from bigcomm.engine.machine import peak_memory
 
 DIRECTED = ("di-sim", "d-score")
+ESTIMATES = {"estimate-k": "auto", "bethe-hessian": "bethe-hessian"}
 LOOP_SECONDS = 0.5
 
 
@@ -52,8 +53,8 @@ def ours(job: Job, method: str = "auto", **options: Any) -> Solve:
         source = bigcomm.load(job.path, directed=method in DIRECTED, **engine)
 
     def solve() -> tuple[Any, Any] | int:
-        if method == "estimate-k":
-            return bigcomm.estimate_k(source, **options).K
+        if method in ESTIMATES:
+            return bigcomm.estimate_k(source, method=ESTIMATES[method], **options).K
         result = bigcomm.detect(source, job.K, method=method, **options)
         job.stages.update(result.report["seconds"])
         return result.nodes, result.labels

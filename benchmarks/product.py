@@ -7,7 +7,8 @@ import numpy as np
 
 import bigcomm
 from benchmarks import harness
-from bigcomm.eigen.operators import regularized_laplacian, tall_block
+from bigcomm.eigen.operators import regularized_laplacian
+from bigcomm.eigen.tall import tall_block
 from bigcomm.engine.run import start_run
 from bigcomm.kernels.intrinsics import prefetch
 

@@ -71,7 +71,7 @@ def test_hubs_among_leaves_are_no_communities(least):
 @pytest.mark.parametrize(("K", "degree"), [(1, 100), (5, 60), (4, 200)])
 def test_overfull_hubs_are_no_communities(K, degree, disassortative):
     model = models.planted(2000, 1000 * degree, K, 0.2, disassortative=disassortative)
-    assert estimate_k(model.sample()).K == K
+    assert [estimate_k(model.sample(seed)).K for seed in range(4)] == [K] * 4
 
 
 def test_a_giant_hub_hides_nothing():

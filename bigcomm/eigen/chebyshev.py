@@ -11,9 +11,10 @@ from collections.abc import Callable
 import numpy as np
 
 from bigcomm.arrays import Floats
-from bigcomm.eigen.operators import Pencil, block_width
+from bigcomm.eigen.operators import Pencil
 from bigcomm.eigen.pairs import Eigenpairs, Request, not_converged
 from bigcomm.eigen.subspace import SOUND, Subspace
+from bigcomm.eigen.tall import block_width
 from bigcomm.engine.run import Run
 
 MAX_PRODUCTS = 20_000
@@ -31,14 +32,17 @@ def solver_width(count: int) -> int:
 def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
     space = Subspace(pencil, solver_width(request.count), request.start, run)
     low, high = pencil.bulk
-    known = 0 if request.start is None else request.start.shape[1]
+    known = 0 if request.start is None else request.start.columns
+    # A good start converges before the random columns could show what it lacks.
+    due = space.surfacing(space.width - known) if request.start and request.start.partial else 0.0
     values: Floats = np.zeros(0)
     degree, spent = 2 if known >= request.count else 12, 0
     signs: Floats | None = None
     swamping = min(MAX_SWAMPING, 10 / request.tolerances.min())
     with run.bar("eigenpairs", None, "products") as advance:
         while spent < MAX_PRODUCTS:
-            spent += apply_filter(space, (low, high), degree, values, swamping, advance)
+            reached = apply_filter(space, (low, high), degree, values, swamping, advance)
+            spent += reached
             if signs is not None:
                 _separate_signs(space, signs)
             values, residuals = space.rayleigh_ritz()
@@ -49,20 +53,34 @@ def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
                 continue
             polish = space.n < POLISH_NODES and spent < POLISH_PRODUCTS
             excess = residuals[wanted] / request.allowed(values[order], polish)
-            if excess.max() <= 1 and space.defects[wanted].max() < SOUND:
+            sizes = request.sizes(values, residuals)
+            due -= log_growth(_rates(sizes[wanted], low, high).min(), reached)
+            if due <= 0 and excess.max() <= 1 and space.defects[wanted].max() < SOUND:
                 errors = residuals[wanted] / values[order[0]]
                 return Eigenpairs(values[wanted], space.vectors(wanted), errors, "chebyshev")
             low, high = _unwanted(pencil, request, values[order], residuals[order], low)
-            sizes = request.sizes(values, residuals)[wanted]
-            rates = np.arccosh(np.maximum((2 * sizes - low - high) / (high - low), 1 + 1e-9))
-            needed = (np.log(2 * np.maximum(excess, 0.5)) / rates).max()
+            lacking = np.maximum(np.log(np.maximum(excess, 0.5)), due if due > 0 else -np.inf)
+            needed = ((lacking + math.log(2)) / _rates(sizes[wanted], low, high)).max()
             # The interval is only as good as the Ritz values, so early rounds stay short.
             degree = max(2, min(math.ceil(needed), max(8, spent // 2), 200))
             swamping = MAX_SWAMPING
             if not request.positive and spent > 16:
+                # In a crowd of near ties, spare columns would hand their mirrors to the wanted.
+                chosen = np.union1d(
+                    wanted, np.flatnonzero((spent > 48) & (abs(values) > 0.9 * sizes))
+                )
                 signs = np.zeros(space.width)
-                signs[wanted] = np.copysign(1, values[wanted]) / np.maximum(sizes, high)
+                signs[chosen] = np.copysign(1, values[chosen]) / np.maximum(sizes[chosen], high)
     raise not_converged("chebyshev", f"after {spent} products")
+
+
+def _rates(values: Floats, low: float, high: float) -> Floats:
+    """How fast each value's direction grows under a filter over this interval."""
+    return np.arccosh(np.maximum(np.abs(2 * values - low - high) / (high - low), 1 + 1e-9))
+
+
+def log_growth(rate: float, degree: int) -> float:
+    return math.log(math.cosh(min(rate * degree, 100)))
 
 
 def _unwanted(
@@ -100,7 +118,7 @@ def apply_filter(
     """
     centre, radius = (interval[1] + interval[0]) / 2, (interval[1] - interval[0]) / 2
     rates = np.zeros(space.width)
-    rates[: len(values)] = np.arccosh(np.maximum(np.abs(values - centre) / radius, 1))
+    rates[: len(values)] = _rates(values, *interval)
     space.mix(space.z, 1 / radius, space.x, -centre / radius)
     reached, before = 1, 1.0
     while reached < degree:

@@ -5,11 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from bigcomm.eigen.chebyshev import chebyshev, solver_width
-from bigcomm.eigen.operators import Pencil
-from bigcomm.eigen.pairs import TOLERANCE, Eigenpairs, Request
+from bigcomm.eigen.operators import Operator, Pencil
+from bigcomm.eigen.pairs import GAP, TOLERANCE, Eigenpairs, Request
+from bigcomm.eigen.start import Start, from_part, from_vectors
 from bigcomm.eigen.whole import arpack, dense, lobpcg
 from bigcomm.engine.run import Run
+from bigcomm.graph.core import LARGE, find_core
 
+ROUGH = 0.01  # the tolerance from which a start from the core saves less than it costs
 SOLVERS = {"auto": chebyshev, "chebyshev": chebyshev, "arpack": arpack, "lobpcg": lobpcg}
 
 
@@ -32,7 +35,11 @@ def leading_eigenpairs(
     n = len(operator.mass)
     tolerances = np.repeat([tolerance, max(tolerance, spare_tolerance)], [K, spare])[:n]
     known, run.known_pairs = run.known_pairs, None
-    start = known.leading(len(tolerances)).vectors if known and len(known.vectors) == n else None
+    start = None
+    if known and len(known.vectors) == n:
+        start = from_vectors(known.vectors, len(tolerances))
+    elif isinstance(operator, Operator) and SOLVERS[run.solver] is chebyshev and tolerance < ROUGH:
+        start = _core_start(operator, K, positive, run)
     del known
     request = Request(tolerances, positive, start)
     # A graph only a few times the block's width leaves an iteration nothing to save.
@@ -42,3 +49,24 @@ def leading_eigenpairs(
     if pairs.vectors[:, 0].sum() < 0:
         pairs.vectors[:, 0] *= -1
     return replace(pairs, values=pairs.values * operator.scale)
+
+
+def _core_start(operator: Operator, K: int, positive: bool, run: Run) -> Start | None:
+    """The core's vectors, where a gap shows that they stand for those of a large graph."""
+    if operator.graph.entries <= LARGE:
+        return None
+    mask, core = find_core(operator.graph, run)
+    if core.entries < core.n or core.n <= 10 * K:
+        return None
+    pairs = leading_eigenpairs(
+        operator.within(core, mask),
+        K,
+        run,
+        tolerance=0.1,
+        positive=positive,
+        spare=1,
+        spare_tolerance=np.inf,
+    )
+    if pairs.sizes[K - 1] < GAP * pairs.sizes[K]:
+        return None
+    return from_part(np.flatnonzero(mask), pairs.vectors[:, :K])

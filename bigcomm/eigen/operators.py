@@ -1,31 +1,19 @@
 """Operators are data: the adjacency matrix, a diagonal and a rank-one term."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 
-from bigcomm.arrays import Floats
+from bigcomm.arrays import Floats, Mask
+from bigcomm.eigen.tall import LANES, tall_block, unscaled
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.errors import ParameterError
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.kernels.product import block_product
-
-LANES = {count: (np.float32(0),) * count for count in (32, 16, 8, 1)}
-
-
-def block_width(columns: int) -> int:
-    """The next width that the product kernel takes: half a cache line, one, or pairs of them."""
-    return next((width for width in (1, 8, 16) if columns <= width), -(-columns // 32) * 32)
-
-
-def tall_block(n: int, width: int) -> Floats:
-    """Zeros whose rows start on cache lines, so that reading a row touches as few as can be."""
-    buffer = np.zeros(n * width + 16, np.float32)
-    skip = -buffer.ctypes.data % 64 // 4
-    return buffer[skip : skip + n * width].reshape(n, width)
+from bigcomm.kernels.tall import scale_rows
 
 
 class Pencil(Protocol):
@@ -87,11 +75,9 @@ class Operator:
         norms = self.graph.map(run, _product, x, offset, factors, rows=(self.mass, out))
         return sum(norms[1:], norms[0].astype(float))
 
-    def times(self, x: Floats, run: Run) -> Floats:
-        """M^(-1) B x as a new tall block."""
-        out = tall_block(*x.shape)
-        self.apply(x, out, run)
-        return out
+    def within(self, core: Adjacency, mask: Mask) -> Self:
+        """The rows and columns of `mask`, given their graph. Its eigenvalues interlace these."""
+        return replace(self, graph=core, mass=self.mass[mask])
 
     def multiply(self, x: Floats, run: Run) -> Floats:
         """The symmetric operator times a vector or a matrix of any width."""
@@ -112,12 +98,11 @@ def _product(
 def multiply(pencil: Pencil, x: Floats, run: Run, column_mass: Floats | None = None) -> Floats:
     """The pencil's symmetric form, before `scale`, times a vector or a matrix of any width."""
     columns = x.reshape(len(x), -1)
-    root = np.sqrt(pencil.mass)[:, None]
-    block, out = (tall_block(len(x), block_width(columns.shape[1])) for _ in range(2))
-    divisor = root if column_mass is None else np.sqrt(column_mass)[:, None]
-    np.divide(columns, divisor, out=block[:, : columns.shape[1]])
+    block = unscaled(columns, pencil.mass if column_mass is None else column_mass, run)
+    out, product = tall_block(*block.shape), np.empty(columns.shape, np.float32)
     pencil.apply(block, out, run)
-    return (out[:, : columns.shape[1]] * root).reshape(x.shape)
+    run.threads.rows(lambda r: scale_rows(out[r], np.sqrt(pencil.mass[r]), product[r]), len(x))
+    return product.reshape(x.shape)
 
 
 def adjacency(graph: Adjacency) -> Operator:

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints
+from bigcomm.eigen.start import Start
 from bigcomm.errors import ConvergenceError
 
 TOLERANCE = 1e-3
 ROUNDING = 4e-6  # of the largest eigenvalue: the residual that float32 mostly reaches
 FLOOR = 2e-5  # and that it reaches even where equal rows make all its errors point one way
+GAP = 1.2  # the ratio at which one eigenvalue stands out from another
 MIRRORED = 0.97  # of the first eigenvalue: a negative one so large marks a bipartite graph
 
 
@@ -42,7 +44,7 @@ class Eigenpairs:
 class Request:
     tolerances: Floats  # for each pair wanted, on its residual over its eigenvalue
     positive: bool  # the largest signed values, not the largest magnitudes
-    start: Floats | None = None  # vectors near some of the wanted ones
+    start: Start | None = None
 
     @property
     def count(self) -> int:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from bigcomm.eigen.chebyshev import POLISH_NODES
-from bigcomm.eigen.operators import Operator, block_width, tall_block
+from bigcomm.eigen.operators import Operator
 from bigcomm.eigen.pairs import Eigenpairs
+from bigcomm.eigen.tall import tall_block, unscaled
 from bigcomm.engine.run import Run
-from bigcomm.kernels.tall import scale_rows
 
 STEPS = 6
 
@@ -24,11 +24,10 @@ def settle_periphery(operator: Operator, pairs: Eigenpairs, run: Run) -> Eigenpa
     if n >= POLISH_NODES or not len(faint) or np.abs(pairs.values).min() < 0.01 * pairs.values[0]:
         return pairs
     with run.stage("eigenpairs"):
-        x, product = (tall_block(n, block_width(K)) for _ in range(2))
+        x = unscaled(vectors, operator.mass, run)
+        product = tall_block(*x.shape)
         root, inverses = np.sqrt(operator.mass), np.zeros(x.shape[1], np.float32)
         inverses[:K] = operator.scale / pairs.values
-        x[:, :K] = vectors
-        scale_rows(x, 1 / root, x)
         rows = faint
         for _ in range(STEPS):
             operator.apply(x, product, run)

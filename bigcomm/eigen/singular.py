@@ -1,6 +1,6 @@
 """Singular pairs of a directed graph, as eigenpairs of its Gram operator."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from bigcomm.arrays import Floats
 from bigcomm.eigen.leading import leading_eigenpairs
 from bigcomm.eigen.operators import Operator, multiply
 from bigcomm.eigen.pairs import Eigenpairs
+from bigcomm.eigen.tall import tall_block
 from bigcomm.engine.run import Run
 from bigcomm.kernels.tall import mix_columns
 
@@ -19,6 +20,7 @@ class Gram:
     out: Operator
     into: Operator
     scale: float = 1.0
+    _halfway: list[Floats] = field(default_factory=list)  # kept, as fresh pages are slow to touch
 
     @property
     def mass(self) -> Floats:
@@ -34,7 +36,10 @@ class Gram:
         if b:
             own, others = (np.full(x.shape[1], factor, np.float32) for factor in (c, b))
             run.threads.rows(lambda rows: mix_columns(out[rows], own, x[rows], others), len(x))
-        return self.into.apply(self.out.times(x, run), out, run, a, 0.0, 1.0 if b else c)
+        if not self._halfway or self._halfway[0].shape != x.shape:
+            self._halfway[:] = [tall_block(*x.shape)]
+        self.out.apply(x, self._halfway[0], run)
+        return self.into.apply(self._halfway[0], out, run, a, 0.0, 1.0 if b else c)
 
 
 def leading_singular_pairs(

@@ -1,12 +1,15 @@
 """A tall block and its product with the operator: the whole state of the block solver."""
 
+import math
+
 import numpy as np
 
-from bigcomm.arrays import Array, Floats, Ints
-from bigcomm.eigen.operators import LANES, Pencil, tall_block
+from bigcomm.arrays import Floats, Ints
+from bigcomm.eigen.operators import Pencil
+from bigcomm.eigen.start import Start
+from bigcomm.eigen.tall import LANES, randomize, tall_block
 from bigcomm.engine.run import Run
-from bigcomm.engine.threads import row_blocks
-from bigcomm.kernels.tall import fill_random, mix_columns, project, rotate, scale_rows
+from bigcomm.kernels.tall import mix_columns, project, rotate, scale_rows
 
 LOST_RANK = 1e-6  # below this, an eigenvalue of a float32 Gram matrix is rounding error
 SOUND = 1e-3  # the defect up to which a Ritz pair can be trusted
@@ -14,36 +17,29 @@ HELD_ROWS = 16  # by the rotation at a time
 
 
 class Subspace:
-    """`x` holds the basis and `z` its product. Every pass goes by row blocks, in place.
+    """`x` holds the basis and `z` its product. Columns keep a squared M-norm of about n."""
 
-    It starts at random, but for any vectors in `start`. Labels there stand for their indicators.
-    """
-
-    def __init__(self, pencil: Pencil, width: int, start: Array | None, run: Run) -> None:
+    def __init__(self, pencil: Pencil, width: int, start: Start | None, run: Run) -> None:
         self.pencil, self.run, self.n, self.width = pencil, run, len(pencil.mass), width
         self.defects = np.zeros(0)  # how far rounding left each Ritz vector from unit length
         self._rng = run.rng("subspace")
         self.x, self.z = tall_block(self.n, width), tall_block(self.n, width)
-        self._randomize(self.x)
+        randomize(self.x, pencil.mass, self._rng, run)
         if start is not None:
-            run.threads.rows(lambda rows: self._start_from(start[rows], rows), self.n)
+            run.threads.rows(lambda rows: self._start_from(start, rows), self.n)
         self.refresh()
 
-    def _start_from(self, start: Array, rows: slice) -> None:
-        if start.ndim == 2:
-            scale_rows(start, np.sqrt(np.float32(self.n) / self.pencil.mass[rows]), self.x[rows])
-        else:
-            labelled = np.flatnonzero(start >= 0)
-            self.x[rows][labelled, start[labelled]] += 10 * self.width**0.5
-
-    def _randomize(self, block: Floats) -> None:
-        """Columns of squared norm about n, which is kept throughout."""
-        blocks = row_blocks(self.n)
-        seeds = self._rng.integers(2**63, size=len(blocks)).tolist()
-        self.run.threads.map(
-            lambda job: fill_random(job[0], self.pencil.mass[job[1]], block[job[1]]),
-            zip(seeds, blocks, strict=True),
+    def _start_from(self, start: Start, rows: slice) -> None:
+        scale_rows(
+            start.rows(rows), np.sqrt(np.float32(self.n) / self.pencil.mass[rows]), self.x[rows]
         )
+
+    def surfacing(self, spare: int) -> float:
+        """The log of the growth after which `spare` random columns show any direction plainly.
+
+        Together they hold the share spare / n of it.
+        """
+        return math.log(6 * math.sqrt(self.n / max(spare, 1)))
 
     def refresh(self) -> None:
         self.pencil.apply(self.x, self.z, self.run)
@@ -92,7 +88,7 @@ class Subspace:
         return work[:2]
 
     def _refill(self, rank: int) -> None:
-        self._randomize(self.z)
+        randomize(self.z, self.pencil.mass, self._rng, self.run)
         self.mix(self.x, 1.0, self.z, (np.arange(self.width) >= rank).astype(float))
         self.refresh()
 

@@ -9,7 +9,8 @@ import warnings
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -45,6 +46,11 @@ class Run:
     products: int = 0
     seconds: dict[str, float] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+
+    @cached_property
+    def alone(self) -> "Run":
+        """This run on the calling thread only, for passes that take less than waking another."""
+        return replace(self, threads=Threads(1))
 
     def rng(self, purpose: str) -> np.random.Generator:
         """A stream that depends on the seed and the purpose, and on no earlier draw."""

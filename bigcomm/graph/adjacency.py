@@ -10,9 +10,11 @@ from bigcomm.arrays import Array, Floats, Ints, Mask
 from bigcomm.engine.buffers import allocate, trimmed
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block, Store
-from bigcomm.kernels.csr import relabel, take_subgraph
+from bigcomm.kernels.csr import relabel, row_moments, take_subgraph
 
 Value = TypeVar("Value")
+
+SMALL = 150_000  # entries, and two for each row: a pass over fewer is not shared among threads
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +51,8 @@ class Adjacency:
         `task` is a module-level function, as it may run in another process. It only reads
         `shared`. Arrays in `rows` are cut to the block's rows, and it may write to them.
         """
-        return self.store.map(run, task, shared, rows)
+        small = self.entries + 2 * self.n < SMALL
+        return self.store.map(run.alone if small else run, task, shared, rows)
 
     def subgraph(self, mask: Mask, run: Run, *, consume: bool = False) -> "Adjacency":
         """The graph among the nodes of `mask`, numbered in their order.
@@ -83,8 +86,7 @@ def _entries(block: Block) -> tuple[Ints, Floats]:
 def _measure_rows(block: Block, counts: Ints, degrees: Floats) -> int:
     degrees[:] = counts[:] = np.diff(block.indptr)
     if len(block.weights):
-        filled = counts > 0
-        degrees[filled] = np.add.reduceat(block.weights, block.indptr[:-1][filled])
+        row_moments(block.indptr, block.weights, 1.0, False, degrees)
     return len(block.indices)
 
 

@@ -16,6 +16,8 @@ from bigcomm.io.files import is_regular
 from bigcomm.io.naming import choose_columns
 from bigcomm.io.options import ReadOptions
 
+_FLOAT = re.compile(r"-?\d+\.0|\d\.\d+[eE]\+\d+")
+
 
 def shared_header(paths: list[Path], options: ReadOptions) -> list[str]:
     """The column names of a file in several parts, as far as its first parts tell them."""
@@ -60,7 +62,7 @@ def _id_warnings(name: str, dialect: Dialect, ends: tuple[int, ...]) -> list[str
             "named left:1, right:1 and so on"
         ]
     cells = [row[end] for row in dialect.sample for end in ends if end < len(row) and row[end]]
-    floats = [cell for cell in cells if re.fullmatch(r"-?\d+\.0|\d\.\d+[eE]\+\d+", cell)]
+    floats = list(filter(_FLOAT.fullmatch, cells))
     if floats and any(cell.isdigit() for cell in cells):
         return [
             f"{name}: ids such as {floats[0]!r} were written as floats; they are kept as spelled, "

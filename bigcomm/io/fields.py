@@ -109,4 +109,4 @@ def _punctuation(cell: str) -> set[str]:
 
 def is_number(cell: str) -> bool:
     """Whether a field is a number, with a decimal point or comma."""
-    return _NUMBER.fullmatch(cell) is not None
+    return cell.isdecimal() or _NUMBER.fullmatch(cell) is not None

@@ -104,10 +104,13 @@ def sweep(
 
 
 @kernel
-def tally(sources: Ints, targets: Ints, weights: Floats, codes: Ints, volumes: Floats) -> float:
+def tally(
+    sources: Ints, targets: Ints, weights: Floats, codes: Ints, volumes: Floats, pairs: Floats
+) -> float:
     """Add to each code the weight of the edges that start there; return the weight inside.
 
-    Only edges with both ends above level 0 count.
+    Unless `pairs` is empty, it takes the weight between every two labels. Only edges with both ends
+    above level 0 count.
     """
     inside = 0.0
     for edge in range(len(sources)):
@@ -115,4 +118,6 @@ def tally(sources: Ints, targets: Ints, weights: Floats, codes: Ints, volumes: F
         weight = weights[edge] * ((source & (LEVELS - 1) > 0) & (target & (LEVELS - 1) > 0))
         volumes[source] += weight
         inside += weight * (source >> LEVEL_BITS == target >> LEVEL_BITS)
+        if len(pairs):
+            pairs[source >> LEVEL_BITS, target >> LEVEL_BITS] += weight
     return inside

@@ -1,4 +1,4 @@
-"""From coded edges to sorted CSR row blocks, and from row blocks to those of a subgraph."""
+"""From coded edges to sorted CSR row blocks, and from row blocks to their sums and subgraphs."""
 
 import numpy as np
 
@@ -138,6 +138,20 @@ def drop_repeats(indptr: Ints, indices: Ints, firsts: Mask) -> int:
             previous = column
         begin, indptr[row + 1] = indptr[row + 1], kept
     return kept
+
+
+@kernel
+def row_moments(indptr: Ints, weights: Floats, unit: float, square: bool, out: Floats) -> float:
+    """Each row's sum of `unit` times its weights, or of the squares; return the least term."""
+    least = np.inf
+    for row in range(len(out)):
+        total = 0.0
+        for entry in range(indptr[row], indptr[row + 1]):
+            term = weights[np.uint64(entry)] * unit
+            term = term * term if square else term
+            total, least = total + term, min(least, term)
+        out[row] = total
+    return least
 
 
 @kernel

@@ -7,6 +7,7 @@ from bigcomm.eigen.leading import leading_eigenpairs
 from bigcomm.eigen.operators import regularized_laplacian
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
+from bigcomm.graph.core import LARGE
 from bigcomm.graph.pattern import pattern
 from bigcomm.methods.fit import Fit
 from bigcomm.steps.beliefs import Beliefs
@@ -15,7 +16,7 @@ from bigcomm.steps.edge_sample import EdgeSample, sample_edges
 from bigcomm.steps.louvain import louvain
 from bigcomm.steps.rates import likelihoods
 from bigcomm.steps.refine import refine
-from bigcomm.steps.survey import LARGE, Survey, survey_graph
+from bigcomm.steps.survey import Survey, survey_graph
 
 GATHERED = 1 << 24  # the most entries that are copied into this process for Louvain starts
 LOUVAIN_STARTS = 8  # at most; several are run only while they total 2 * LARGE entries

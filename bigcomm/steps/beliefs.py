@@ -29,7 +29,11 @@ class Beliefs:
         return self.labels_of(slice(None))
 
     def labels_of(self, nodes: Ints | slice) -> Ints:
-        return (self.codes[nodes] >> LEVEL_BITS).astype(np.int32)
+        return (self._codes_of(nodes) >> LEVEL_BITS).astype(np.int32)
+
+    def _codes_of(self, nodes: Ints | slice) -> Ints:
+        # Indexing would first copy narrow positions to 64 bits, at twice the cost.
+        return self.codes[nodes] if isinstance(nodes, slice) else self.codes.take(nodes)
 
     @property
     def step(self) -> float:
@@ -37,7 +41,7 @@ class Beliefs:
         return (TOP_ODDS + math.log(self.K)) / (LEVELS - 1)
 
     def known(self, nodes: Ints | slice) -> Mask:
-        return self.codes[nodes] & (LEVELS - 1) > 0
+        return self._codes_of(nodes) & (LEVELS - 1) > 0
 
     def sizes(self) -> Floats:
         """The prior: each community's share of the nodes of which anything is known."""

@@ -8,6 +8,7 @@ from bigcomm.arrays import Floats, Ints
 from bigcomm.engine.run import Run
 from bigcomm.kernels import kmeans as kernels
 from bigcomm.kernels.kmeans import TILE
+from bigcomm.steps.subsample import sample_rows
 
 SAMPLE = 20_000
 MAX_STARTS = 100
@@ -26,9 +27,10 @@ def kmeans(points: Floats, K: int, run: Run, *, starts: int | None = None) -> Cl
     """
     with run.stage("k-means"):
         rng = run.rng("k-means")
-        n, size = len(points), max(SAMPLE, 50 * K)
-        sample = points if n <= size else points[np.sort(rng.choice(n, size, replace=False))]
-        sample = np.ascontiguousarray(sample, np.float32)
+        n = len(points)
+        sample = np.ascontiguousarray(
+            points.take(sample_rows(n, K, run, SAMPLE), axis=0), np.float32
+        )
         if starts is None:
             starts = int(np.clip((EFFORT + 20 * n) / (sample.size * K), 2, MAX_STARTS))
         centres = _best_start(sample, K, starts, rng, run)

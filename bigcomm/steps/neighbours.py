@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints, Mask
-from bigcomm.eigen.operators import adjacency, block_width, tall_block
+from bigcomm.eigen.operators import adjacency
+from bigcomm.eigen.tall import block_width, tall_block
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.kernels.memberships import clip_to_simplex
@@ -65,6 +66,7 @@ def count_neighbours(graph: Adjacency, labels: Ints, body: Mask, K: int, run: Ru
     """Soften a partition by a few rounds of reading each node's memberships off its neighbours."""
     operator, n = adjacency(graph), graph.n
     guess, counts = (tall_block(n, block_width(K)) for _ in range(2))
+    guess[:] = 0
     guess[np.arange(n), labels] = 1
 
     def count() -> Floats:

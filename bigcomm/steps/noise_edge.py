@@ -20,6 +20,7 @@ from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.pattern import pattern
+from bigcomm.kernels.csr import row_moments
 
 # The last noise eigenvalue strays from the edge by n^(-2/3) times half a Tracy-Widom variable,
 # which passes twice this figure once in 200 times.
@@ -77,10 +78,7 @@ class Weights:
 
 
 def _square_rows(block: Block, unit: float, squares: Floats) -> float:
-    entries = np.square(block.weights * unit)
-    filled = np.diff(block.indptr) > 0
-    squares[filled] = np.add.reduceat(entries, block.indptr[:-1][filled])
-    return float(entries.min(initial=np.inf))
+    return row_moments(block.indptr, block.weights, unit, True, squares)
 
 
 def views(graph: Adjacency, run: Run) -> list[tuple[Adjacency, Weights]]:

@@ -10,11 +10,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bigcomm.arrays import Array, Ints, Mask
-from bigcomm.eigen.chebyshev import MAX_SWAMPING, apply_filter, solver_width
-from bigcomm.eigen.operators import block_width
+from bigcomm.arrays import Floats, Ints, Mask
+from bigcomm.eigen.chebyshev import MAX_SWAMPING, apply_filter, log_growth, solver_width
 from bigcomm.eigen.pairs import Eigenpairs, Request, is_mirrored
+from bigcomm.eigen.start import Start, from_labels, from_vectors
 from bigcomm.eigen.subspace import SOUND, Subspace
+from bigcomm.eigen.tall import block_width
 from bigcomm.engine.machine import describe_size, resident_memory
 from bigcomm.engine.run import Run
 from bigcomm.errors import ResourceError
@@ -43,15 +44,12 @@ class Search:
         mirrors: bool = True,
     ) -> None:
         self.noise, self.limit, self.run, self.mirrors = noise, limit, run, mirrors
-        self._open(solver_width(min(expected, limit)), labels)
+        start = None if labels is None else from_labels(labels, noise.pencil.mass)
+        self._open(solver_width(min(expected, limit)), start)
 
     @property
     def count(self) -> int:
         return min(int(self._counted(1.0).sum()), self.limit)
-
-    @property
-    def mirrored(self) -> bool:
-        return len(self._values) > 1 and is_mirrored(self._values - self.noise.sides[0].shift)
 
     def drop_echoes(self) -> "Search":
         """Find the strong pairs, and go on with a Laplacian in which they leave no echo."""
@@ -79,10 +77,6 @@ class Search:
         values = self._values[self._counted(1.0)]
         return least_genuine(values, signed=len(self.noise.sides) == 1) >= self.limit
 
-    @property
-    def _halved(self) -> bool:
-        return not self.mirrors and self.mirrored
-
     def _past(self, times: float) -> Mask:
         return np.abs(self._values) > times * self.noise.edge
 
@@ -96,14 +90,16 @@ class Search:
         vectors = self._space.vectors(order, last=last)
         return Eigenpairs(values[order], vectors, self._errors[order], "chebyshev")
 
-    def _open(self, width: int, start: Array | None) -> None:
+    def _open(self, width: int, start: Start | None) -> None:
         n = len(self.noise.pencil.mass)
         if n <= max(3 * width, 100):  # a block that spans everything needs no filter
             width = block_width(n + 1)
-            start = np.eye(n, width, dtype=np.float32)
+            start = from_vectors(np.eye(n, width, dtype=np.float32))
         self._space = Subspace(self.noise.pencil, width, start, self.run)
         self._degrees: list[int] = []
-        self._values = self._raw = np.zeros(0)
+        self._raw: Floats = np.zeros(0)
+        self._values: Floats = np.zeros(0)
+        self._halved = False
         if n <= width:
             self._take_ritz_pairs()
 
@@ -113,11 +109,16 @@ class Search:
         self._raw, residuals = self._space.rayleigh_ritz()
         self._errors = residuals / max(self._raw.max(), 1e-300)
         self._values = self.noise.unsquared(self._raw)
+        past, shift = self._past(1.0), self.noise.sides[0].shift
+        if not self.mirrors and past.any():
+            # A mirror may lag behind its twin, so each is taken at the value it is heading for.
+            goals = self._raw[past] + residuals[past] ** 2 / self._raw[past]
+            self._halved = is_mirrored(np.append(goals[goals < 0], self._raw.max()) - shift)
         # A column that is partly a pair past the edge has a large |Lx|, which pure noise keeps near
         # half the edge, and is no converged pair inside it.
         lengths = self.noise.unsquared(np.hypot(self._raw, residuals))
         reaches = self.noise.unsquared(np.abs(self._raw) + residuals)
-        self._rising = np.minimum(lengths / 0.85, reaches)[~self._past(1.0)] > self.noise.edge
+        self._rising = np.minimum(lengths / 0.85, reaches)[~past] > self.noise.edge
 
     def _is_full(self, times: float) -> bool:
         width = self._space.width
@@ -136,7 +137,7 @@ class Search:
             found = self._pairs(self._past(1.0), last=True).vectors
             del self._space
             _check_room(len(found), width, found.shape[1], self.run)
-            self._open(width, found)
+            self._open(width, from_vectors(found))
 
     def _filter(
         self, times: float, resolution: float, patience: float, enough: Callable[[], bool]
@@ -151,9 +152,8 @@ class Search:
                 return 1e-9
             if space.n <= space.width or enough() or self._is_full(1.0):
                 return 0.0
-            # A random column holds 1 / n of a direction, and one must come to hold nearly all.
-            planned = math.log(6 * math.sqrt(space.n / max(len(self._rising), 1)))
-            grown = sum(math.log(math.cosh(min(done * rate, 100))) for done in self._degrees)
+            planned = space.surfacing(len(self._rising))
+            grown = sum(log_growth(rate, degree) for degree in self._degrees)
             if grown < planned or not self._rising.any():
                 return planned - grown
             return min(patience * planned - grown, 2.0)

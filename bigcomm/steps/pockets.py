@@ -1,12 +1,16 @@
 """Pockets: small, nearly closed groups such as hung cliques, which capture eigenvectors."""
 
+from functools import partial
+
 import numpy as np
 
 from bigcomm.arrays import Floats, Mask
-from bigcomm.eigen.operators import regularized_laplacian, tall_block
+from bigcomm.eigen.operators import regularized_laplacian
+from bigcomm.eigen.tall import randomize, tall_block
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 
+SMALL = 1 / 4  # of the mean community: a pocket has fewer nodes
 STEPS = 8
 PROBES = 15  # with one more column, a row is one cache line
 MAX_GROWTH = 3.0  # of a trapped walk's reach over the second half of the steps
@@ -21,23 +25,20 @@ def find_pockets(graph: Adjacency, limits: Floats | float, run: Run) -> Mask:
     with run.stage("pockets"):
         walk = regularized_laplacian(graph, 0.0)
         x, out = tall_block(graph.n, PROBES + 1), tall_block(graph.n, PROBES + 1)
-        run.rng("pockets").random(dtype=np.float32, out=x)
-        scale = np.where(graph.counts > 0, walk.mass, np.float32(1)) ** -0.5
-        x -= 0.5
-        x *= (scale * np.float32(np.sqrt(12 / PROBES)))[:, None]
-        x[:, 0] = scale**2
+        mass = np.where(graph.counts > 0, walk.mass, np.float32(1))
+        randomize(x, mass * np.float32(PROBES), run.rng("pockets"), run)
+        x[:, 0] = 1 / mass
         early, late = np.full((2, graph.n), np.inf, np.float32)
         for step in range(1, STEPS + 1):
             walk.apply(x, out, run)
             x, out = out, x
             # In a star or a biclique the walk changes sides at each step: take the smaller.
-            if STEPS // 2 - step in (0, 1):
-                np.minimum(early, _reach(x), out=early)
-            elif STEPS - step in (0, 1):
-                np.minimum(late, _reach(x), out=late)
+            for least, last in ((early, STEPS // 2), (late, STEPS)):
+                if last - step in (0, 1):
+                    run.threads.rows(partial(_lower_to_reach, least, x), graph.n)
         return (late < limits) & (late <= MAX_GROWTH * early)
 
 
-def _reach(walked: Floats) -> Floats:
-    probes = walked[:, 1:]
-    return walked[:, 0] / np.maximum(np.einsum("ij,ij->i", probes, probes), 1e-30)
+def _lower_to_reach(least: Floats, walked: Floats, rows: slice) -> None:
+    squares = np.einsum("ij,ij->i", walked[rows, 1:], walked[rows, 1:])
+    np.minimum(least[rows], walked[rows, 0] / np.maximum(squares, 1e-30), out=least[rows])

@@ -7,7 +7,7 @@ community structure in networks").
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -35,27 +35,24 @@ class Rates:
         return np.where(first == second, self.inside[first], self.mixing)
 
 
-def simple_rates(beliefs: Beliefs, sample: EdgeSample) -> Rates:
+def fit_rates(beliefs: Beliefs, sample: EdgeSample, full: bool = False) -> Rates:
     # One imagined edge from each community to anywhere keeps every rate finite.
-    volumes = np.zeros((beliefs.K, LEVELS))
+    K = beliefs.K
+    volumes, matrix = np.zeros((K, LEVELS)), np.zeros((K * full, K))
     volumes[:, 1] = 1
-    inside = tally(sample.sources, sample.targets, sample.weights, beliefs.codes, volumes.ravel())
+    inside = tally(
+        sample.sources, sample.targets, sample.weights, beliefs.codes, volumes.ravel(), matrix
+    )
     total = volumes.sum()
     shares = volumes.sum(axis=1) / total
     mixing = float((1 - (inside + 1) / total) / (1 - shares @ shares))
-    inside_rates = np.maximum(mixing + (1 - mixing) / shares, 1 / total)
-    return Rates(shares, mixing, inside_rates, volumes / total)
-
-
-def full_rates(beliefs: Beliefs, sample: EdgeSample) -> Rates:
-    K, known = beliefs.K, known_edges(beliefs, sample)
-    rows, columns, shares = known.cells(beliefs.labels, K)
-    matrix = np.full((K, K), 1 / (K * len(known.weights)))
-    matrix[rows, columns] += shares
-    matrix += matrix.T
-    volumes = matrix.sum(axis=1)
-    pairs = matrix * volumes.sum() / np.outer(volumes, volumes)
-    return replace(simple_rates(beliefs, sample), inside=np.diag(pairs), pairs=pairs)
+    if not full:
+        inside_rates = np.maximum(mixing + (1 - mixing) / shares, 1 / total)
+        return Rates(shares, mixing, inside_rates, volumes / total)
+    matrix += matrix.T + 2 / K
+    sums = matrix.sum(axis=1)
+    pairs = matrix * sums.sum() / np.outer(sums, sums)
+    return Rates(shares, mixing, np.diag(pairs), volumes / total, pairs)
 
 
 class Likelihoods(NamedTuple):
@@ -74,9 +71,9 @@ class Likelihoods(NamedTuple):
 
 
 def likelihoods(beliefs: Beliefs, sample: EdgeSample) -> Likelihoods:
-    K, known = beliefs.K, known_edges(beliefs, sample)
+    K, known = beliefs.K, _known_edges(beliefs, sample)
     rows, columns, shares = known.cells(beliefs.labels, K)
-    simple = shares @ np.log(simple_rates(beliefs, sample).between(rows, columns))
+    simple = shares @ np.log(fit_rates(beliefs, sample).between(rows, columns))
     chance = np.bincount(rows, shares)[rows] * np.bincount(columns, shares)[columns]
     edges = len(known.weights) / 2
     price = (K * (K - 1) / 2 - 1) * math.log(edges + 1) / 2 / edges  # Schwarz's criterion
@@ -86,7 +83,7 @@ def likelihoods(beliefs: Beliefs, sample: EdgeSample) -> Likelihoods:
 def is_too_weak(beliefs: Beliefs, sample: EdgeSample) -> bool:
     """Whether the sample is too small to show the contrast, as with nearly even weights."""
     error = ((beliefs.K - 1) * len(sample.weights)) ** -0.5
-    return sample.partial and abs(1 - simple_rates(beliefs, sample).mixing) < 5 * error
+    return sample.partial and abs(1 - fit_rates(beliefs, sample).mixing) < 5 * error
 
 
 def dispersion(graph: Adjacency, beliefs: Beliefs, sample: EdgeSample) -> float:
@@ -94,7 +91,7 @@ def dispersion(graph: Adjacency, beliefs: Beliefs, sample: EdgeSample) -> float:
 
     Uneven weights raise it. In a dense graph, whose edges are less of a surprise, it is below 1.
     """
-    rates = simple_rates(beliefs, sample)
+    rates = fit_rates(beliefs, sample)
     some = sample.take(slice(None, None, len(sample.weights) // 10_000 + 1))
     means = rates.between(*(beliefs.labels_of(end) for end in some.ends))
     means *= graph.degrees[some.sources] / graph.degrees.sum()
@@ -102,7 +99,7 @@ def dispersion(graph: Adjacency, beliefs: Beliefs, sample: EdgeSample) -> float:
     return max(float(np.average(np.maximum(some.weights - means, 0), weights=some.weights)), 0.01)
 
 
-def known_edges(beliefs: Beliefs, sample: EdgeSample) -> EdgeSample:
+def _known_edges(beliefs: Beliefs, sample: EdgeSample) -> EdgeSample:
     """The edges with both ends above level 0, if there are any."""
     known = beliefs.known(sample.sources) & beliefs.known(sample.targets)
     return sample.take(np.flatnonzero(known)) if known.any() and not known.all() else sample

@@ -18,11 +18,9 @@ from bigcomm.steps.edge_sample import EdgeSample
 from bigcomm.steps.rates import (
     Rates,
     dispersion,
-    full_rates,
+    fit_rates,
     is_too_weak,
-    known_edges,
     likelihoods,
-    simple_rates,
 )
 
 SWEEPS = 12
@@ -51,15 +49,14 @@ def refine(
         full = not simple and likelihoods(start, sample).favours_full
         if not full and is_too_weak(start, sample):
             return start
-        fit_rates = full_rates if full else simple_rates
         beliefs, unit = Beliefs(start.codes.copy(), start.K), dispersion(graph, start, sample)
         of_hubs = graph.counts[sample.sources] > HUB * graph.entries / graph.n
         hub_edges = sample.take(np.flatnonzero(of_hubs))
         scales = (start.step, sample.mean_weight, unit, SURE if hurry else LEVELS)
         for done in range(SWEEPS):
-            rates = fit_rates(beliefs, sample)
+            rates = fit_rates(beliefs, sample, full)
             if _mute_misfits(beliefs, rates, hub_edges):
-                rates = fit_rates(beliefs, sample)
+                rates = fit_rates(beliefs, sample, full)
             settings = (*_tables(beliefs, rates, unit), *scales)
             updated = np.empty_like(beliefs.codes)
             changed = graph.map(run, _sweep, beliefs.codes, settings, rows=(updated,))
@@ -78,10 +75,13 @@ def _mute_misfits(beliefs: Beliefs, rates: Rates, edges: EdgeSample) -> bool:
 
     A hub linked to everyone would be sure of some label, and pull all doubtful nodes to it.
     """
-    known = known_edges(beliefs, edges)
-    hubs, places = np.unique(known.sources, return_inverse=True)
-    fits = np.log(rates.between(*(beliefs.labels_of(end) for end in known.ends)))
-    misfits = hubs[np.bincount(places, fits * known.weights) < -MISFIT]
+    if not len(edges.sources):
+        return False
+    fits = np.log(rates.between(*(beliefs.labels_of(end) for end in edges.ends)))
+    fits *= edges.weights * beliefs.known(edges.targets)
+    firsts = np.flatnonzero(np.diff(edges.sources, prepend=-1))  # a hub's edges lie together
+    hubs = edges.sources[firsts]
+    misfits = hubs[(np.add.reduceat(fits, firsts) < -MISFIT) & beliefs.known(hubs)]
     beliefs.codes[misfits] -= beliefs.codes[misfits] % LEVELS
     return len(misfits) > 0
 

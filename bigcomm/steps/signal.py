@@ -10,8 +10,9 @@ import numpy as np
 from bigcomm.arrays import Floats, Ints
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
+from bigcomm.graph.core import LARGE, find_core
 from bigcomm.graph.mixing import mixing_counts
-from bigcomm.steps.core import core_nodes, localized
+from bigcomm.graph.pattern import pattern
 from bigcomm.steps.echoes import may_be_echo
 from bigcomm.steps.noise_edge import Noise, Weights, blocks_stand_out, calibrated_noise, views
 from bigcomm.steps.outliers import Search
@@ -19,8 +20,7 @@ from bigcomm.thresholds import separation
 
 Signal = dict[str, Any]
 
-CORE_FIRST = 1 << 20  # entries from which the core is searched before the whole
-GLANCE = 0.5, 1  # the resolution and patience of that search: what it misses, the next finds
+GLANCE = 0.5, 1  # the resolution and patience in the core: what that misses, the whole shows
 MAX_CLASSES = 400  # each row block counts the weight between every two
 
 
@@ -28,10 +28,9 @@ def assess_signal(graph: Adjacency, labels: Ints, counts: Floats, run: Run) -> S
     """The `signal` of one connected component; `counts` is its `mixing_counts`."""
     K, seen = len(counts), views(graph, run)
     sizes = np.bincount(labels + 1, minlength=K + 1)[1:]
-    plain = not graph.weighted and counts.sum() == graph.entries
     telling = not may_be_echo(graph, labels, counts)
     detectable = K > 1 and (
-        (telling and plain and blocks_stand_out(sizes, counts))
+        (telling and _plainly_stands_out(graph, labels, sizes, counts, run))
         or _stands_out(seen, labels, counts, telling, run)
     )
     return _record(detectable, graph.n, K, *_rates(graph, seen[0][1], sizes, counts))
@@ -40,6 +39,15 @@ def assess_signal(graph: Adjacency, labels: Ints, counts: Floats, run: Run) -> S
 def _record(detectable: bool, nodes: int, K: int, p_in: float, p_out: float) -> Signal:
     fitted = {"detectable": detectable, "nodes": nodes, "K": K, "p_in": p_in, "p_out": p_out}
     return fitted | vars(separation(max(nodes, 2), p_in, p_out, K))
+
+
+def _plainly_stands_out(
+    graph: Adjacency, labels: Ints, sizes: Ints, counts: Floats, run: Run
+) -> bool:
+    """Whether the numbers of edges between the communities prove it, where all nodes have one."""
+    if graph.weighted:
+        counts = mixing_counts(pattern(graph), labels, len(counts), run)
+    return counts.sum() == graph.entries and blocks_stand_out(sizes, counts)
 
 
 def _stands_out(
@@ -54,7 +62,7 @@ def _stands_out(
     # A mirrored eigenvalue splits the two sides, which is no evidence for groups that span them.
     mirrors = bool(np.trace(counts) <= counts.sum() / (2 * K))
     search = partial(Search, limit=K, run=run, expected=K, mirrors=mirrors)
-    if seen[0][0].entries > CORE_FIRST:
+    if seen[0][0].entries > LARGE:
         core = _on_core(noises[0], run)
         if (
             core.sides[0].graph.entries > K
@@ -65,12 +73,9 @@ def _stands_out(
 
 
 def _on_core(noise: Noise, run: Run) -> Noise:
-    """The same Laplacian among the hubs alone, whose eigenvalues interlace those of the whole."""
-    graph = noise.sides[0].graph
-    mask = core_nodes(graph, run)
-    core = localized(graph.subgraph(mask, run), run)
+    mask, core = find_core(noise.sides[0].graph, run)
     graphs = zip(noise.sides, (core, core.transpose), strict=False)
-    return replace(noise, sides=[replace(s, graph=g, mass=s.mass[mask]) for s, g in graphs])
+    return replace(noise, sides=[side.within(graph, mask) for side, graph in graphs])
 
 
 def _ritz_values(noise: Noise, labels: Ints, K: int, run: Run) -> Floats:

@@ -14,7 +14,7 @@ from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.mixing import mixing_counts
 from bigcomm.steps.kmeans import kmeans
-from bigcomm.steps.pockets import find_pockets
+from bigcomm.steps.pockets import SMALL, find_pockets
 from bigcomm.steps.rows import unit_rows
 
 FLAT = 0.5  # of the height that the eigenvalues promise
@@ -29,7 +29,7 @@ def spanning_partition(
     most of its community.
     """
     K = len(pairs.values)
-    pockets = find_pockets(graph, graph.n / (4 * K), run)
+    pockets = find_pockets(graph, SMALL * graph.n / K, run)
     sizes, trapped = (np.bincount(some, minlength=K) for some in (labels, labels[pockets]))
     body = ~(pockets & (2 * trapped < sizes)[labels])
     part = graph.subgraph(body, run)

@@ -7,14 +7,13 @@ import numpy as np
 from bigcomm.arrays import Floats, Ints
 from bigcomm.eigen.leading import leading_eigenpairs
 from bigcomm.eigen.operators import Operator, regularized_laplacian
-from bigcomm.eigen.pairs import Eigenpairs, is_mirrored
+from bigcomm.eigen.pairs import GAP, Eigenpairs, is_mirrored
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.steps.kmeans import kmeans, nearest_centres
 from bigcomm.steps.rows import unit_rows
 from bigcomm.steps.simplex import successive_projection
 
-GAP = 1.2  # the ratio at which one eigenvalue stands out from another
 WEAK_GAP = 1.05  # noise does not open so wide a gap
 ROUGH = 1 << 17  # entries from which the vectors are found only roughly
 

@@ -7,15 +7,14 @@ import numpy as np
 from bigcomm.arrays import Floats, Mask
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.steps.core import core_nodes, localized
-from bigcomm.steps.pockets import find_pockets
+from bigcomm.graph.core import LARGE, find_core
+from bigcomm.steps.pockets import SMALL, find_pockets
 from bigcomm.steps.spectrum import Spectrum, look_at_spectrum
 
-LARGE = 1 << 20  # entries from which a graph is tried through its core
 CORE_DEGREE = 5  # a sparser core is not worth trying
 PLENTY = 1000  # nodes a community, with which a narrow gap is enough for k-means
 LEAST_CONTRAST = 0.05  # below it, sampled rates are too rough to spread the core's labels
-SMALL = 1 / 4  # of the mean community: a pocket has fewer nodes
+CHANCE_GAP = 3  # times n^(-2/3): among a few dozen nodes, noise opens wide gaps too
 LEAST_BODY = 1 / 16  # of the nodes: with less beside them, the pockets are the graph
 
 
@@ -42,12 +41,9 @@ def _survey(graph: Adjacency, K: int, run: Run, limits: Floats | None) -> Survey
 
 
 def _through_core(graph: Adjacency, K: int, run: Run, limits: Floats | None) -> Survey | None:
-    with run.stage("core"):
-        mask = core_nodes(graph, run)
-        core = graph.subgraph(mask, run)
-        if core.n <= K or core.n == graph.n or core.entries < CORE_DEGREE * core.n:
-            return None
-        core = localized(core, run)
+    mask, core = find_core(graph, run)
+    if core.n <= K or core.n == graph.n or core.entries < CORE_DEGREE * core.n:
+        return None
     if limits is not None:
         # Communities shrink on the way into the core, but a pocket that comes whole does not.
         nodes = np.flatnonzero(mask)
@@ -76,7 +72,10 @@ def _peeled(graph: Adjacency, spectrum: Spectrum, run: Run, limits: Floats) -> S
     if rest.entries < rest.n:
         return as_it_is
     survey = _survey(rest, K, run, None)
+    distinct = survey.spectrum.distinct and survey.spectrum.gap > 1 + CHANCE_GAP * rest.n ** (
+        -2 / 3
+    )
     # Pockets stay in where they are some of the K communities, or a few groups among many.
-    if survey.spectrum.distinct or (spectrum.crowded and survey.spectrum.faint):
+    if distinct or (spectrum.crowded and survey.spectrum.faint):
         return Survey(graph, survey.spectrum, (~pockets, survey), peeled=True)
     return as_it_is

@@ -3,7 +3,7 @@ import pytest
 import scipy.sparse as sp
 
 from bigcomm import ConvergenceError
-from bigcomm.eigen import chebyshev, whole
+from bigcomm.eigen import chebyshev, leading, whole
 from bigcomm.eigen.leading import leading_eigenpairs
 from bigcomm.eigen.operators import adjacency, regularized_laplacian
 from bigcomm.eigen.pairs import FLOOR
@@ -163,3 +163,16 @@ def test_no_convergence_raises(solver, monkeypatch):
     path = symmetric(sp.eye_array(3000, k=1))
     with start_run(solver=solver) as run, pytest.raises(ConvergenceError, match="did not converge"):
         leading_eigenpairs(adjacency(adjacency_of(path, run)), 4, run, tolerance=1e-5)
+
+
+@pytest.mark.parametrize("clique", [0, 22, 30])
+def test_a_start_from_the_core_finds_the_pairs_that_the_core_lacks(run, monkeypatch, clique):
+    """The clique has too few edges for the core, but one of the three leading vectors."""
+    matrix = block_graph([700, 700, 700], 0.1, 0.03)[0]
+    matrix = sp.block_diag([matrix, 3 * (1 - np.eye(clique))], "csr")
+    operator = adjacency(adjacency_of(matrix, run))
+    monkeypatch.setattr(leading, "LARGE", 1000)
+    monkeypatch.setattr(chebyshev, "POLISH_NODES", 0)
+    assert leading._core_start(operator, 3, False, run).partial
+    expected = np.linalg.eigvalsh(matrix.toarray())[::-1][:3]
+    assert leading_eigenpairs(operator, 3, run).values == pytest.approx(expected, rel=1e-3)

@@ -266,3 +266,14 @@ def test_files_without_rows(read_text, text):
 def test_impossible_options(options):
     with pytest.raises(ParameterError, match=next(iter(options))):
         ReadOptions(**options)
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("odd", ["0", "007", "-5", "+5", "1e3", "9" * 18, "9" * 19, "9" * 20, "x"])
+def test_one_odd_id_among_integers_keeps_its_spelling(read_text, small_blocks, odd, ending):
+    rows = [(str(10 * at), "17", str(at + 1)) for at in range(300)]
+    rows[200] = (odd, "17", "3")
+    text = ending.join(map(",".join, [("target", "time", "source"), *rows]))
+    found = read_text(text)
+    assert sorted((str(a), str(b)) for a, b in found.edges) == sorted((c, a) for a, _, c in rows)
+    assert pa.types.is_integer(found.type) == (odd in ("0", "-5", "9" * 18))

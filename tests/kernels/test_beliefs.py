@@ -59,8 +59,10 @@ def test_tally():
         rng.integers(300, size=(2, 2000), dtype=np.int32),
         rng.random(2000),
     )
-    volumes = np.zeros(K * LEVELS)
-    inside = tally(sources, targets, weights, codes, volumes)
+    volumes, pairs = np.zeros(K * LEVELS), np.zeros((K, K))
+    inside = tally(sources, targets, weights, codes, volumes, pairs)
     counted = weights * (codes[sources] % LEVELS > 0) * (codes[targets] % LEVELS > 0)
     assert volumes == pytest.approx(np.bincount(codes[sources], counted, K * LEVELS))
-    assert inside == pytest.approx(counted @ (codes[sources] // LEVELS == codes[targets] // LEVELS))
+    cells = codes[sources] // LEVELS * K + codes[targets] // LEVELS
+    assert pairs.ravel() == pytest.approx(np.bincount(cells, counted, K * K))
+    assert inside == pytest.approx(np.trace(pairs))

@@ -223,7 +223,8 @@ def test_very_many_communities_need_no_spectrum(K, run):
 
 @pytest.mark.parametrize("shape", ["cycle", "path", "grid", "tree"])
 def test_thin_shapes_are_cut_in_few_places(shape):
-    assert bigcomm.detect(SHAPES[shape], 3).report["modularity"] > 0.55
+    results = (bigcomm.detect(SHAPES[shape], 3, seed=seed) for seed in range(16))
+    assert min(result.report["modularity"] for result in results) > 0.55
 
 
 @pytest.mark.parametrize(("n", "edges", "K"), [(3000, 9000, 5), (50_000, 550_000, 8)])

@@ -6,7 +6,7 @@ import pytest
 from bigcomm.metrics import ari
 from bigcomm.steps.beliefs import Beliefs
 from bigcomm.steps.edge_sample import SAMPLE_ENTRIES, sample_edges
-from bigcomm.steps.rates import FULL_GAIN, dispersion, full_rates, likelihoods, simple_rates
+from bigcomm.steps.rates import FULL_GAIN, dispersion, fit_rates, likelihoods
 from bigcomm.steps.refine import refine
 from tests.graphs import adjacency_of, block_graph, sampled
 
@@ -30,9 +30,9 @@ def test_rates_and_likelihoods_follow_the_block_counts(run):
     beliefs, sample = Beliefs.of(truth, 3), sample_edges(adjacency_of(matrix, run), run)
     shares = np.eye(3)[truth].T @ matrix @ np.eye(3)[truth] / matrix.sum()
     chance = np.outer(shares.sum(axis=1), shares.sum(axis=1))
-    assert full_rates(beliefs, sample).pairs == pytest.approx(shares / chance, rel=0.01)
+    assert fit_rates(beliefs, sample, full=True).pairs == pytest.approx(shares / chance, rel=0.01)
     mixing = (1 - np.trace(shares)) / (1 - np.trace(chance))
-    assert simple_rates(beliefs, sample).mixing == pytest.approx(mixing, rel=0.01)
+    assert fit_rates(beliefs, sample).mixing == pytest.approx(mixing, rel=0.01)
     fits = likelihoods(beliefs, sample)
     information = (shares * np.log(shares / chance)).sum()
     assert fits.favours_full and fits.full * FULL_GAIN == pytest.approx(information, rel=0.01)

@@ -98,3 +98,18 @@ def test_a_faint_heavy_tailed_graph_needs_no_solver_either(run):
     model = models.planted(20_000, 100_000, 3, mix=0.45)
     assert assess(model.sample().to_scipy(), model.labels, run)["detectable"]
     assert run.products == 1  # for the variances
+
+
+@pytest.mark.parametrize("disassortative", [False, True])
+@pytest.mark.parametrize("method", ["auto", "rsc", "score"])
+def test_hubs_split_off_along_an_echo_are_no_further_community(method, disassortative):
+    graph = models.planted(2000, 200_000, 4, 0.2, disassortative=disassortative).sample()
+    found = (bigcomm.detect(graph, K, method=method).report["signal"] for K in (4, 5))
+    assert [signal["detectable"] for signal in found] == [True, False]
+
+
+def test_a_large_graph_with_poor_labels_is_searched_in_its_core(run, monkeypatch):
+    monkeypatch.setattr("bigcomm.steps.signal.LARGE", 1000)
+    matrix, _ = block_graph([400, 400, 400], 0.3, 0.02)
+    assert assess(matrix, np.arange(1200) % 3, run)["detectable"] and "core" in run.seconds
+    assert not assess(matrix, np.arange(1200) % 4, run)["detectable"]

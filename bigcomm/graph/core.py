@@ -10,11 +10,18 @@ from bigcomm.engine.run import Run
 from bigcomm.engine.store import LocalStore
 from bigcomm.graph.adjacency import Adjacency
 
+LARGE = 1 << 20  # entries from which a graph is tried through its core
 LOCAL = 1 << 22  # the most entries of a core that are copied into this process
 BLOCK_ENTRIES = 1 << 17
 
 
-def core_nodes(graph: Adjacency, run: Run) -> Mask:
+def find_core(graph: Adjacency, run: Run) -> tuple[Mask, Adjacency]:
+    with run.stage("core"):
+        mask = _core_nodes(graph, run)
+        return mask, _localized(graph.subgraph(mask, run), run)
+
+
+def _core_nodes(graph: Adjacency, run: Run) -> Mask:
     """The nodes with most neighbours, which hold a third of the edge ends."""
     ranks = run.rng("core").random(graph.n, np.float32)  # breaks ties
     np.add(ranks, graph.counts, out=ranks, dtype=np.float32)
@@ -23,7 +30,7 @@ def core_nodes(graph: Adjacency, run: Run) -> Mask:
     return ranks >= some[np.searchsorted(ends, ends[-1] * 2 / 3)]
 
 
-def localized(graph: Adjacency, run: Run) -> Adjacency:
+def _localized(graph: Adjacency, run: Run) -> Adjacency:
     """A small graph in a few blocks of this process, where a pass has no cost to speak of."""
     if graph.entries > LOCAL:
         return graph
@@ -36,4 +43,4 @@ def localized(graph: Adjacency, run: Run) -> Adjacency:
         bounds.append(slice(first, stop))
         kept.append(run.shelf.keep([offsets, indices[entries], weights[entries]]))
     store = LocalStore(bounds, kept)
-    return replace(graph, store=store, reverse=graph.reverse and localized(graph.reverse, run))
+    return replace(graph, store=store, reverse=graph.reverse and _localized(graph.reverse, run))

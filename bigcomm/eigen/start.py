@@ -1,0 +1,46 @@
+"""Guesses at the leading vectors, which the block solver reads a few rows at a time."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from bigcomm.arrays import Floats, Ints
+
+
+class Start(NamedTuple):
+    columns: int
+    rows: Callable[[slice], Floats]  # float32, of vectors of about unit length
+    partial: bool = False  # from a part of the graph, so a leading vector may be missing
+
+
+def from_vectors(vectors: Floats, most: int | None = None) -> Start:
+    leading = vectors[:, :most]
+    return Start(leading.shape[1], lambda rows: np.ascontiguousarray(leading[rows]))
+
+
+def from_part(nodes: Ints, vectors: Floats) -> Start:
+    """`vectors` on the sorted `nodes`, and zero elsewhere."""
+
+    def extended(rows: slice) -> Floats:
+        held = slice(*nodes.searchsorted([rows.start, rows.stop]))
+        block = np.zeros((rows.stop - rows.start, vectors.shape[1]), np.float32)
+        block[nodes[held] - rows.start] = vectors[held]
+        return block
+
+    return Start(vectors.shape[1], extended, partial=True)
+
+
+def from_labels(labels: Ints, mass: Floats) -> Start:
+    """A vector on each community that has nodes."""
+    masses = np.bincount(labels + 1, mass)[1:]
+    columns = np.cumsum(masses > 0) - 1
+
+    def indicators(rows: slice) -> Floats:
+        nodes = np.flatnonzero(labels[rows] >= 0)
+        own = labels[rows][nodes]
+        block = np.zeros((rows.stop - rows.start, columns[-1] + 1), np.float32)
+        block[nodes, columns[own]] = np.sqrt(mass[rows][nodes] / masses[own])
+        return block
+
+    return Start(int(columns[-1]) + 1, indicators)
