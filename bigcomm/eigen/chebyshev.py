@@ -34,9 +34,10 @@ def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
     low, high = pencil.bulk
     known = 0 if request.start is None else request.start.columns
     # A good start converges before the random columns could show what it lacks.
-    due = space.surfacing(space.width - known) if request.start and request.start.partial else 0.0
+    partial = request.start is not None and request.start.partial
+    due = space.surfacing(space.width - known) if partial else 0.0
     values: Floats = np.zeros(0)
-    degree, spent = 2 if known >= request.count else 12, 0
+    degree, spent = 4 if partial else 2 if known >= request.count else 12, 0
     signs: Floats | None = None
     swamping = min(MAX_SWAMPING, 10 / request.tolerances.min())
     with run.bar("eigenpairs", None, "products") as advance:
@@ -54,12 +55,15 @@ def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
             polish = space.n < POLISH_NODES and spent < POLISH_PRODUCTS
             excess = residuals[wanted] / request.allowed(values[order], polish)
             sizes = request.sizes(values, residuals)
-            due -= log_growth(_rates(sizes[wanted], low, high).min(), reached)
+            if due > 0:
+                due -= log_growth(_rates(sizes[wanted], low, high)[known - 1], reached)
             if due <= 0 and excess.max() <= 1 and space.defects[wanted].max() < SOUND:
                 errors = residuals[wanted] / values[order[0]]
                 return Eigenpairs(values[wanted], space.vectors(wanted), errors, "chebyshev")
             low, high = _unwanted(pencil, request, values[order], residuals[order], low)
-            lacking = np.maximum(np.log(np.maximum(excess, 0.5)), due if due > 0 else -np.inf)
+            lacking = np.log(np.maximum(excess, 0.5))
+            if due > 0:
+                lacking[known - 1] = max(lacking[known - 1], due)
             needed = ((lacking + math.log(2)) / _rates(sizes[wanted], low, high)).max()
             # The interval is only as good as the Ritz values, so early rounds stay short.
             degree = max(2, min(math.ceil(needed), max(8, spent // 2), 200))

@@ -35,6 +35,9 @@ class Eigenpairs:
         """|Lx| of each vector. For a rough pair it is nearer an eigenvalue than |x'Lx| is."""
         return np.hypot(self.values, self.residuals * self.values[0])
 
+    def converged(self, index: int) -> bool:
+        return bool(self.residuals[index] * self.values[0] <= TOLERANCE * abs(self.values[index]))
+
     def leading(self, count: int) -> "Eigenpairs":
         vectors = np.ascontiguousarray(self.vectors[:, :count])
         return Eigenpairs(self.values[:count], vectors, self.residuals[:count], self.solver)

@@ -8,11 +8,13 @@ from bigcomm.arrays import Floats, Ints
 from bigcomm.eigen.operators import Pencil
 from bigcomm.eigen.start import Start
 from bigcomm.eigen.tall import LANES, randomize, tall_block
+from bigcomm.engine.buffers import release_unused
 from bigcomm.engine.run import Run
 from bigcomm.kernels.tall import mix_columns, project, rotate, scale_rows
 
 LOST_RANK = 1e-6  # below this, an eigenvalue of a float32 Gram matrix is rounding error
 SOUND = 1e-3  # the defect up to which a Ritz pair can be trusted
+ROOMY = 1 << 22  # values of a block for which the memory that loading left is first given back
 HELD_ROWS = 16  # by the rotation at a time
 
 
@@ -23,6 +25,8 @@ class Subspace:
         self.pencil, self.run, self.n, self.width = pencil, run, len(pencil.mass), width
         self.defects = np.zeros(0)  # how far rounding left each Ritz vector from unit length
         self._rng = run.rng("subspace")
+        if self.n * width > ROOMY:
+            release_unused()
         self.x, self.z = tall_block(self.n, width), tall_block(self.n, width)
         randomize(self.x, pencil.mass, self._rng, run)
         if start is not None:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -43,6 +44,7 @@ class Run:
     client: Any = None  # a Dask client, where the edges are to live on its workers
     progress: bool = False
     known_pairs: Any = None  # Eigenpairs from which the next solve starts
+    cores: WeakKeyDictionary[Any, tuple[Any, Any]] = field(default_factory=WeakKeyDictionary)
     products: int = 0
     seconds: dict[str, float] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)

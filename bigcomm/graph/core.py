@@ -16,9 +16,12 @@ BLOCK_ENTRIES = 1 << 17
 
 
 def find_core(graph: Adjacency, run: Run) -> tuple[Mask, Adjacency]:
-    with run.stage("core"):
-        mask = _core_nodes(graph, run)
-        return mask, _localized(graph.subgraph(mask, run), run)
+    """Its nodes and its graph, found once in a run."""
+    if graph not in run.cores:
+        with run.stage("core"):
+            mask = _core_nodes(graph, run)
+            run.cores[graph] = mask, _localized(graph.subgraph(mask, run), run)
+    return run.cores[graph]
 
 
 def _core_nodes(graph: Adjacency, run: Run) -> Mask:

@@ -7,15 +7,6 @@ from bigcomm.kernels.jit import kernel
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def squared_lengths(points: Floats, out: Floats) -> None:
-    for row in range(points.shape[0]):
-        total = 0.0
-        for axis in range(points.shape[1]):
-            total += np.float64(points[row, axis]) * points[row, axis]
-        out[row] = total
-
-
-@kernel(fastmath={"reassoc", "contract"})
 def project_out(points: Floats, direction: Floats, residuals: Floats) -> int:
     """Take a unit direction out of each row's squared length; return the row that keeps most."""
     longest, most = 0, -np.inf

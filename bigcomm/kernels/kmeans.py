@@ -1,4 +1,4 @@
-"""k-means++ and Lloyd's iteration.
+"""k-means++ and Lloyd's iteration on weighted points.
 
 Distances are taken from `tiles`, which hold TILE points each, transposed, so that
 one vector instruction serves many points whatever their dimension.
@@ -50,7 +50,13 @@ def assign(tiles: Floats, centres: Floats, labels: Ints, nearest: Floats, work: 
 
 @kernel(fastmath={"reassoc"})
 def seed_centres(
-    points: Floats, tiles: Floats, draws: Floats, centres: Floats, work: Floats, totals: Floats
+    points: Floats,
+    weights: Floats,
+    tiles: Floats,
+    draws: Floats,
+    centres: Floats,
+    work: Floats,
+    totals: Floats,
 ) -> None:
     """Greedy k-means++: each centre is the best of several drawn by squared distance.
 
@@ -58,9 +64,11 @@ def seed_centres(
     """
     n, span = points.shape[0], work.shape[1]
     nearest, trial, best = 0, 1, 2
+    total = 0.0
     for point in range(n):
         work[nearest, point] = np.inf
-        totals[point] = point + 1.0
+        total += weights[point]
+        totals[point] = total
     for centre in range(centres.shape[0]):
         least, chosen = np.inf, 0
         for draw in range(draws.shape[1] if centre else 1):
@@ -73,7 +81,7 @@ def seed_centres(
             cost, before, after = 0.0, work[nearest], work[trial]
             for point in range(n):
                 after[point] = min(after[point], before[point])
-                cost += after[point]
+                cost += after[point] * weights[point]
             if cost < least:
                 least, chosen, trial, best = cost, low, best, trial
         nearest, best = best, nearest
@@ -81,23 +89,24 @@ def seed_centres(
             centres[centre, axis] = points[chosen, axis]
         total = 0.0
         for point in range(n):
-            total += work[nearest, point]
+            total += work[nearest, point] * weights[point]
             totals[point] = total
 
 
 @kernel
-def add_members(points: Floats, labels: Ints, sums: Floats) -> None:
-    """Add each point to its cluster's row of `sums`, whose last column counts them."""
+def add_members(points: Floats, weights: Floats, labels: Ints, sums: Floats) -> None:
+    """Add each point to its cluster's row of `sums`, whose last column takes the weights."""
     for point in range(points.shape[0]):
-        label = np.uint32(labels[point])
+        label, weight = np.uint32(labels[point]), np.float64(weights[point])
         for axis in range(points.shape[1]):
-            sums[label, axis] += points[point, axis]
-        sums[label, points.shape[1]] += 1
+            sums[label, axis] += points[point, axis] * weight
+        sums[label, points.shape[1]] += weight
 
 
 @kernel(fastmath={"reassoc"})
 def lloyd(
     points: Floats,
+    weights: Floats,
     tiles: Floats,
     centres: Floats,
     rounds: int,
@@ -113,14 +122,14 @@ def lloyd(
         assign(tiles, centres, labels, nearest, work)
         cost = 0.0
         for point in range(n):
-            cost += nearest[point]
+            cost += nearest[point] * weights[point]
         if before - cost <= tolerance * cost:
             break
         before = cost
         for centre in range(len(sums)):
             for axis in range(dimension + 1):
                 sums[centre, axis] = 0
-        add_members(points, labels, sums)
+        add_members(points, weights, labels, sums)
         for centre in range(len(sums)):
             size, farthest = sums[centre, dimension], 0
             if size == 0:  # an empty cluster takes the point that fits worst

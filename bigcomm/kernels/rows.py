@@ -1,4 +1,4 @@
-"""Row transforms. No fastmath here: they must see zeros and infinities."""
+"""Row transforms. Their fastmath is limited, as they must see zeros and infinities."""
 
 import numpy as np
 
@@ -29,3 +29,12 @@ def clipped_ratios(x: Floats, factors: Floats, threshold: float, out: Floats) ->
         for column in range(out.shape[1]):
             ratio = x[row, column + 1] * inverse * factors[column]
             out[row, column] = min(max(ratio, -threshold), threshold)
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def sum_squares(points: Floats, out: Floats) -> None:
+    for row in range(points.shape[0]):
+        total = 0.0
+        for axis in range(points.shape[1]):
+            total += np.float64(points[row, axis]) * points[row, axis]
+        out[row] = total

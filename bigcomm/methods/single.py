@@ -54,7 +54,7 @@ def score_plus(
     pairs = leading_eigenpairs(operator, K, run, spare=1, spare_tolerance=np.inf)
     last = abs(pairs.values[K - 1])
     # A pair within the gap would have all but converged with the others, so its size would show.
-    if graph.n > K and pairs.sizes[K] >= (1 - gap) * 0.95 * last:
+    if graph.n > K and pairs.sizes[K] >= (1 - gap) * 0.95 * last and not pairs.converged(K):
         run.known_pairs = pairs
         pairs = leading_eigenpairs(operator, K + 1, run)
     if graph.n == K or pairs.values[K] * np.sign(pairs.values[K - 1]) < (1 - gap) * last:

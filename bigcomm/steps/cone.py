@@ -13,8 +13,9 @@ from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.kernels.corners import lowest_margins
 from bigcomm.steps.kmeans import kmeans
+from bigcomm.steps.rows import squared_lengths
 from bigcomm.steps.scatter import Scatter, row_variances
-from bigcomm.steps.simplex import nearest_rows, squared_lengths
+from bigcomm.steps.simplex import nearest_rows
 from bigcomm.steps.subsample import sample_rows
 
 DENSE = 50  # from this mean number of neighbours, short rows can be trusted too

@@ -1,11 +1,11 @@
-"""Row transforms that take the degrees out of an embedding."""
+"""The lengths of rows, and transforms that take the degrees out of an embedding."""
 
 import numpy as np
 
 from bigcomm.arrays import Floats
 from bigcomm.engine.run import Run
 from bigcomm.errors import ParameterError
-from bigcomm.kernels.rows import clipped_ratios, normalize_rows
+from bigcomm.kernels.rows import clipped_ratios, normalize_rows, sum_squares
 
 UNCLIPPED = 1e12  # sums of its square are still float32 numbers
 
@@ -31,4 +31,10 @@ def ratios(
     factors = np.ones(K - 1) if values is None else values[1:] / values[0]
     out = np.empty((n, K - 1), np.float32)
     run.threads.rows(lambda rows: clipped_ratios(vectors[rows], factors, limit, out[rows]), n)
+    return out
+
+
+def squared_lengths(points: Floats, run: Run) -> Floats:
+    out = np.empty(len(points))
+    run.threads.rows(lambda rows: sum_squares(points[rows], out[rows]), len(out))
     return out

@@ -54,11 +54,13 @@ def _stands_out(
     seen: list[tuple[Adjacency, Weights]], labels: Ints, counts: Floats, telling: bool, run: Run
 ) -> bool:
     """Whether K eigenvalues pass the noise edge. Good labels, if `telling`, need no solver."""
-    K, noises = len(counts), []
+    K, noises, near = len(counts), [], False
     for view in reversed(seen):  # the bare edges mostly suffice
         noises.append(calibrated_noise(*view, run))
-        if telling and noises[-1].count(_ritz_values(noises[-1], labels, K, run)) == K:
+        weakest = _ritz_values(noises[-1], labels, K, run)[-1] / noises[-1].edge if telling else 0
+        if weakest > 1:
             return True
+        near |= weakest > 0.5  # else random columns are the better start
     # A mirrored eigenvalue splits the two sides, which is no evidence for groups that span them.
     mirrors = bool(np.trace(counts) <= counts.sum() / (2 * K))
     search = partial(Search, limit=K, run=run, expected=K, mirrors=mirrors)
@@ -69,7 +71,8 @@ def _stands_out(
             and search(core).drop_echoes().settle(*GLANCE).count == K
         ):
             return True
-    return any(search(noise, labels=labels).drop_echoes().settle().count == K for noise in noises)
+    start = labels if near else None
+    return any(search(noise, labels=start).drop_echoes().settle().count == K for noise in noises)
 
 
 def _on_core(noise: Noise, run: Run) -> Noise:

@@ -5,16 +5,11 @@ import numpy as np
 from bigcomm.arrays import Floats, Ints, Mask
 from bigcomm.engine.run import Run
 from bigcomm.kernels import corners as kernels
+from bigcomm.steps.rows import squared_lengths
 from bigcomm.steps.subsample import sample_rows
 
 NEIGHBOURS = 10
 PAIRS = 2**24  # distances that pruning takes before it turns to a sample
-
-
-def squared_lengths(points: Floats, run: Run) -> Floats:
-    out = np.empty(len(points))
-    run.threads.rows(lambda rows: kernels.squared_lengths(points[rows], out[rows]), len(out))
-    return out
 
 
 def successive_projection(points: Floats, K: int, run: Run, barred: Mask | None = None) -> Ints:

@@ -41,7 +41,9 @@ def test_an_empty_cluster_takes_the_worst_point():
     points = np.array([[0], [1], [2], [50]], np.float32)
     centres = np.array([[1], [-1000]], np.float32)
     work = (np.empty(64, kind) for kind in (np.int32, np.float32, np.float32))
-    cost = kernels.lloyd(points, _tiles(points), centres, 20, 0.0, *work, np.empty((2, 2)))
+    cost = kernels.lloyd(
+        points, np.ones(4, np.float32), _tiles(points), centres, 20, 0.0, *work, np.empty((2, 2))
+    )
     assert (cost, centres.ravel().tolist()) == (2, [1, 50])
 
 
@@ -62,3 +64,11 @@ def test_row_transforms_are_finite_at_zero(run):
     assert ratios(x, run, 5).tolist() == [[0, 0], [5, -5], [5, 0], [5, -5]]
     assert np.isfinite(ratios(x, run, np.inf) ** 2).all()
     np.testing.assert_allclose(np.linalg.norm(unit_rows(x, run), axis=1), [0, 1, 1, 1], rtol=1e-6)
+
+
+def test_a_few_far_rows_are_not_lost_in_the_sample(run):
+    points = np.random.default_rng(0).standard_normal((400_000, 2), np.float32)
+    points[[5, 70_000], 0] += 3000
+    points[399_999, 1] -= 3000
+    labels = kmeans(points, 3, run).labels
+    assert sorted(np.bincount(labels)) == [1, 2, 399_997]
