@@ -32,12 +32,14 @@ def solver_width(count: int) -> int:
 def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
     space = Subspace(pencil, solver_width(request.count), request.start, run)
     low, high = pencil.bulk
+    # After a good start the spare columns lag, and are late to show how far the noise reaches.
+    bulk = low, max(high, request.start.noise if request.start else 0.0)
     known = 0 if request.start is None else request.start.columns
     # A good start converges before the random columns could show what it lacks.
     partial = request.start is not None and request.start.partial
     due = space.surfacing(space.width - known) if partial else 0.0
     values: Floats = np.zeros(0)
-    degree, spent = 4 if partial else 2 if known >= request.count else 12, 0
+    degree, spent = 2 if partial or known >= request.count else 12, 0
     signs: Floats | None = None
     swamping = min(MAX_SWAMPING, 10 / request.tolerances.min())
     with run.bar("eigenpairs", None, "products") as advance:
@@ -60,7 +62,7 @@ def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
             if due <= 0 and excess.max() <= 1 and space.defects[wanted].max() < SOUND:
                 errors = residuals[wanted] / values[order[0]]
                 return Eigenpairs(values[wanted], space.vectors(wanted), errors, "chebyshev")
-            low, high = _unwanted(pencil, request, values[order], residuals[order], low)
+            low, high = _unwanted(bulk, request, values[order], residuals[order], low)
             lacking = np.log(np.maximum(excess, 0.5))
             if due > 0:
                 lacking[known - 1] = max(lacking[known - 1], due)
@@ -88,20 +90,20 @@ def log_growth(rate: float, degree: int) -> float:
 
 
 def _unwanted(
-    pencil: Pencil, request: Request, values: Floats, residuals: Floats, low: float
+    bulk: tuple[float, float], request: Request, values: Floats, residuals: Floats, low: float
 ) -> tuple[float, float]:
     """The interval to damp next, from ordered Ritz pairs. It ends below every wanted value."""
     sizes = request.sizes(values, residuals)
     last, floor = np.isfinite(request.tolerances).sum() - 1, 1e-4 * abs(values[0])
     high = sizes[sizes > 0].min(initial=sizes.max())
-    if high < pencil.bulk[1] < 0.8 * sizes[last]:
-        high = pencil.bulk[1]
+    if high < bulk[1] < 0.8 * sizes[last]:
+        high = bulk[1]
     # Without this margin, a cluster wider than the block would sit on the interval's end.
     margin = max(residuals[last] / 4, request.allowed(values)[last])
     high = min(high, sizes[last] - margin)
     if not request.positive:
         return -max(high, floor), max(high, floor)
-    if pencil.bulk[0] < 0:
+    if bulk[0] < 0:
         low = min(low, 1.1 * (values - residuals).min())
     else:
         high = max(high, floor)

@@ -69,4 +69,5 @@ def _core_start(operator: Operator, K: int, positive: bool, run: Run) -> Start |
     )
     if pairs.sizes[K - 1] < GAP * pairs.sizes[K]:
         return None
-    return from_part(np.flatnonzero(mask), pairs.vectors[:, :K])
+    noise = min(operator.largest_star(), pairs.sizes[K - 1] / operator.scale / GAP)
+    return from_part(np.flatnonzero(mask), pairs.vectors[:, :K], noise)

@@ -75,6 +75,15 @@ class Operator:
         norms = self.graph.map(run, _product, x, offset, factors, rows=(self.mass, out))
         return sum(norms[1:], norms[0].astype(float))
 
+    def largest_star(self) -> float:
+        """About the eigenvalue that the greatest hub makes with its neighbours, before `scale`."""
+        hub, step = self.graph.counts.argmax(), self.graph.n // 50_000 + 1
+        weights, masses = self.graph.degrees[::step], self.mass[::step]
+        squares = (self.graph.degrees[hub] * self.unit) ** 2 / self.graph.counts[hub]
+        return float(
+            np.sqrt(squares / self.mass[hub] * np.average(1 / masses, weights=weights + 1e-300))
+        )
+
     def within(self, core: Adjacency, mask: Mask) -> Self:
         """The rows and columns of `mask`, given their graph. Its eigenvalues interlace these."""
         return replace(self, graph=core, mass=self.mass[mask])

@@ -12,6 +12,7 @@ class Start(NamedTuple):
     columns: int
     rows: Callable[[slice], Floats]  # float32, of vectors of about unit length
     partial: bool = False  # from a part of the graph, so a leading vector may be missing
+    noise: float = 0.0  # how far unwanted eigenvalues are expected to reach
 
 
 def from_vectors(vectors: Floats, most: int | None = None) -> Start:
@@ -19,7 +20,7 @@ def from_vectors(vectors: Floats, most: int | None = None) -> Start:
     return Start(leading.shape[1], lambda rows: np.ascontiguousarray(leading[rows]))
 
 
-def from_part(nodes: Ints, vectors: Floats) -> Start:
+def from_part(nodes: Ints, vectors: Floats, noise: float) -> Start:
     """`vectors` on the sorted `nodes`, and zero elsewhere."""
 
     def extended(rows: slice) -> Floats:
@@ -28,7 +29,7 @@ def from_part(nodes: Ints, vectors: Floats) -> Start:
         block[nodes[held] - rows.start] = vectors[held]
         return block
 
-    return Start(vectors.shape[1], extended, partial=True)
+    return Start(vectors.shape[1], extended, True, noise)
 
 
 def from_labels(labels: Ints, mass: Floats) -> Start:
