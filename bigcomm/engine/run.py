@@ -30,6 +30,7 @@ from bigcomm.errors import BigcommWarning, ParameterError, ResourceError
 
 logger = logging.getLogger("bigcomm")
 
+SMALL_PASS = 150_000
 SOLVERS = ("auto", "arpack", "lobpcg", "chebyshev")
 
 
@@ -49,10 +50,13 @@ class Run:
     seconds: dict[str, float] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
+    def for_pass(self, size: int) -> "Run":
+        """This run, on the calling thread alone if `size` entries take less than waking another."""
+        return self if size >= SMALL_PASS else self._alone
+
     @cached_property
-    def alone(self) -> "Run":
-        """This run on the calling thread only, for passes that take less than waking another."""
-        return replace(self, threads=Threads(1))
+    def _alone(self) -> "Run":
+        return replace(self, threads=Threads(1), known_pairs=None)
 
     def rng(self, purpose: str) -> np.random.Generator:
         """A stream that depends on the seed and the purpose, and on no earlier draw."""

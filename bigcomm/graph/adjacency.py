@@ -14,8 +14,6 @@ from bigcomm.kernels.csr import relabel, row_moments, take_subgraph
 
 Value = TypeVar("Value")
 
-SMALL = 150_000  # entries, and two for each row: a pass over fewer is not shared among threads
-
 
 @dataclass(frozen=True, eq=False)
 class Adjacency:
@@ -32,7 +30,7 @@ class Adjacency:
     ) -> "Adjacency":
         n = store.bounds[-1].stop
         counts, degrees = np.empty(n, np.int32), np.empty(n)
-        entries = sum(store.map(run, _measure_rows, (), (counts, degrees)))
+        entries = sum(store.map(run.for_pass(20 * n), _measure_rows, (), (counts, degrees)))
         return cls(store, weighted, counts, degrees, entries, reverse)
 
     @property
@@ -51,8 +49,7 @@ class Adjacency:
         `task` is a module-level function, as it may run in another process. It only reads
         `shared`. Arrays in `rows` are cut to the block's rows, and it may write to them.
         """
-        small = self.entries + 2 * self.n < SMALL
-        return self.store.map(run.alone if small else run, task, shared, rows)
+        return self.store.map(run.for_pass(self.entries + 2 * self.n), task, shared, rows)
 
     def subgraph(self, mask: Mask, run: Run, *, consume: bool = False) -> "Adjacency":
         """The graph among the nodes of `mask`, numbered in their order.
@@ -67,6 +64,7 @@ class Adjacency:
         bounds = [slice(int(before[b.start]), int(before[b.stop])) for b in self.store.bounds]
         position = np.where(mask, before[:-1], np.int32(-1))
         in_place = consume and self.store.engine == "memory"
+        run = run.for_pass(self.entries + 2 * self.n)
         store = self.store.derive(run, _take_subgraph, (position, in_place), bounds, consume)
         reverse = self.reverse and self.reverse.subgraph(mask, run, consume=consume)
         return Adjacency.measure(store, self.weighted, run, reverse)

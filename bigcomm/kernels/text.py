@@ -60,6 +60,9 @@ def integer_rows(
     """
     at, rows, one = np.uint64(0), 0, np.uint64(1)
     while at < len(data):
+        if data[at] == LINE_FEED or data[at] == RETURN:
+            at += one
+            continue
         for field in range(width):
             start, value = at, 0
             while np.uint8(data[at] - ZERO) < 10:
@@ -67,13 +70,9 @@ def integer_rows(
             digits = at - start
             if digits == 0 or digits > 18 or (data[start] == ZERO and digits > 1):
                 return -1
-            if field + 1 < width:
-                if data[at] != delimiter:
-                    return -1
-            else:
-                at += np.uint64(data[at] == RETURN and at + one < len(data))
-                if data[at] != LINE_FEED:
-                    return -1
+            ends = data[at] == LINE_FEED or data[at] == RETURN
+            if not (ends if field + 1 == width else data[at] == delimiter):
+                return -1
             at += one
             if field == positions[0]:
                 first[np.uint64(rows)] = value

@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import bigcomm
-from benchmarks import by_hand, graphs, race, sampling, startup, twins
+from benchmarks import by_hand, features, graphs, race, sampling, startup, twins
 from benchmarks.job import Job, contender
 from bigcomm import metrics
 from bigcomm.cli.evaluate import Labelling, compare, read_labelling
@@ -82,6 +82,13 @@ def test_the_samplers_draw_as_many_edges(tmp_path):
     sampling.main(["--edges", "20000", "--rounds", "1", "--json", str(tmp_path / "out.json")])
     results = json.loads((tmp_path / "out.json").read_text())["results"]
     assert [each["value"] for each in results] == pytest.approx([20_000] * 5, rel=0.04)
+
+
+def test_the_features_are_timed_beside_their_peers(folder):
+    features.main(["tiny", "--rounds", "1", "--python-only", "--json", f"{folder}/out.json"])
+    results = json.loads((folder / "out.json").read_text())["results"]
+    assert list(results["ari"]) == ["bigcomm", "scikit-learn"] and "plot.spectrum" in results
+    assert features.matched([0, 0, 1, 1], [1, 1, 0, 1]) == 1
 
 
 @pytest.mark.slow
