@@ -81,7 +81,8 @@ def choose_delimiter(texts: list[str]) -> str:
         rows = [row for row in rows if len(row) > 1]
         if delimiter == BLANKS:
             # Names hold blanks too often for their likeness to count.
-            alike = sum(is_number(row[0]) and is_number(row[1]) for row in rows)
+            # In `12 ,5` the comma parts two ids, and begins no fraction.
+            alike = sum(is_number(a) and is_number(b) and b[0] != "," for a, b, *_ in rows)
             named = named and not any(set(row[0]) & set(",;|") for row in rows[:1])
             return named, max(agreeing, alike), alike + (alike == len(texts))
         alike = sum(_punctuation(row[0]) == _punctuation(row[1]) for row in rows)

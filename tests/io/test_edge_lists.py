@@ -277,3 +277,7 @@ def test_one_odd_id_among_integers_keeps_its_spelling(read_text, small_blocks, o
     found = read_text(text)
     assert sorted((str(a), str(b)) for a, b in found.edges) == sorted((c, a) for a, _, c in rows)
     assert pa.types.is_integer(found.type) == (odd in ("0", "-5", "9" * 18))
+
+
+def test_blanks_before_every_comma_are_padding(read_text):
+    assert read_text("262 ,0\n284  ,67 \n110  ,72").edges == [(110, 72), (262, 0), (284, 67)]
