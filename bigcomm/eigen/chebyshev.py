@@ -20,6 +20,7 @@ from bigcomm.engine.run import Run
 MAX_PRODUCTS = 20_000
 # On a small graph single nodes show in the result, so more digits are taken while they come cheap.
 POLISH_NODES, POLISH_PRODUCTS = 20_000, 24
+CROWDED = 48  # products after which the wanted values are taken to lie among near ties
 MAX_SWAMPING = 300.0  # how far other directions may outgrow a column's own in float32
 MAX_GROWTH = 1e10  # its square is still a float32
 
@@ -72,9 +73,8 @@ def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
             swamping = MAX_SWAMPING
             if not request.positive and spent > 16:
                 # In a crowd of near ties, spare columns would hand their mirrors to the wanted.
-                chosen = np.union1d(
-                    wanted, np.flatnonzero((spent > 48) & (abs(values) > 0.9 * sizes))
-                )
+                crowd = (spent > CROWDED) & (np.abs(values) > 0.9 * sizes)
+                chosen = np.union1d(wanted, np.flatnonzero(crowd))
                 signs = np.zeros(space.width)
                 signs[chosen] = np.copysign(1, values[chosen]) / np.maximum(sizes[chosen], high)
     raise not_converged("chebyshev", f"after {spent} products")

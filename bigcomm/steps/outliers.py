@@ -150,7 +150,7 @@ class Search:
         def growth_due() -> float:
             if not len(self._values):
                 return 1e-9
-            if space.n <= space.width or enough() or self._is_full(1.0):
+            if space.n <= space.width or enough() or self._is_full(times):
                 return 0.0
             planned = space.surfacing(len(self._rising))
             grown = sum(log_growth(rate, degree) for degree in self._degrees)
