@@ -96,6 +96,8 @@ def _unwanted(
     sizes = request.sizes(values, residuals)
     last, floor = np.isfinite(request.tolerances).sum() - 1, 1e-4 * abs(values[0])
     high = sizes[sizes > 0].min(initial=sizes.max())
+    if len(sizes) > last + 1 and sizes[last + 1] <= 0:  # no spare column shows the upper edge
+        high = min(high, bulk[1])
     if high < bulk[1] < 0.8 * sizes[last]:
         high = bulk[1]
     # Without this margin, a cluster wider than the block would sit on the interval's end.
@@ -104,7 +106,7 @@ def _unwanted(
     if not request.positive:
         return -max(high, floor), max(high, floor)
     if bulk[0] < 0:
-        low = min(low, 1.1 * (values - residuals).min())
+        low = min(low, -bulk[1], 1.1 * (values - residuals).min())
     else:
         high = max(high, floor)
     return min(low, high - floor), high

@@ -6,7 +6,7 @@ from bigcomm import ConvergenceError
 from bigcomm.eigen import chebyshev, leading, whole
 from bigcomm.eigen.leading import leading_eigenpairs
 from bigcomm.eigen.operators import adjacency, regularized_laplacian
-from bigcomm.eigen.pairs import FLOOR
+from bigcomm.eigen.pairs import FLOOR, Request
 from bigcomm.eigen.singular import leading_singular_pairs
 from bigcomm.engine.run import start_run
 from tests.graphs import adjacency_of, block_graph, sampled
@@ -176,3 +176,10 @@ def test_a_start_from_the_core_finds_the_pairs_that_the_core_lacks(run, monkeypa
     assert leading._core_start(operator, 3, False, run).partial
     expected = np.linalg.eigvalsh(matrix.toarray())[::-1][:3]
     assert leading_eigenpairs(operator, 3, run).values == pytest.approx(expected, rel=1e-3)
+
+
+def test_spare_columns_that_are_all_negative_do_not_slow_the_positive_pairs():
+    request = Request(np.full(2, 1e-3), positive=True)
+    values = np.array([9.0, 5.0, -2.8, -2.9, -3.0])
+    low, high = chebyshev._unwanted((-1.4, 3.0), request, values, np.full(5, 0.1), -1.4)
+    assert low <= -3.1 and high == 3

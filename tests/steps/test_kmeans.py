@@ -4,7 +4,7 @@ import pytest
 from bigcomm import metrics
 from bigcomm.engine.run import start_run
 from bigcomm.kernels import kmeans as kernels
-from bigcomm.steps.kmeans import _tiles, kmeans, nearest_centres
+from bigcomm.steps.kmeans import _Sample, _settle, _swapped, _tiles, kmeans, nearest_centres
 from bigcomm.steps.rows import ratios, unit_rows
 
 
@@ -72,3 +72,14 @@ def test_a_few_far_rows_are_not_lost_in_the_sample(run):
     points[399_999, 1] -= 3000
     labels = kmeans(points, 3, run).labels
     assert sorted(np.bincount(labels)) == [1, 2, 399_997]
+
+
+def test_a_swap_parts_two_clusters_that_share_a_centre(run):
+    points = np.repeat(np.float32([[0, 0], [10, 0], [100, 0]]), 200, axis=0)
+    points += np.random.default_rng(0).standard_normal(points.shape, np.float32)
+    sample = _Sample(points, np.ones(600, np.float32), _tiles(points))
+    stuck = _settle(sample, np.float32([[5, 0], [100, -1], [100, 1]]))
+    swapped = _swapped(sample, stuck, np.random.default_rng(0), run)
+    truth = np.arange(600) // 200
+    assert metrics.misclassified(truth, stuck.labels) > 200
+    assert metrics.misclassified(truth, swapped.labels) == 0
