@@ -14,7 +14,6 @@ from bigcomm.steps.subsample import weighted_sample
 SAMPLE = 20_000
 FEW_STARTS, MAX_STARTS = 20, 100
 AGREEING = 4
-SWAPS = 4
 GAIN = 1e-3  # of the cost: two fits that differ by less are the same
 EFFORT = 4e6  # rows x centres x dimensions over all starts, and more for a large graph
 
@@ -50,7 +49,7 @@ def kmeans(points: Floats, K: int, run: Run, *, starts: int | None = None) -> Cl
         afforded = int(np.clip((EFFORT + 20 * len(points)) / (some.size * K), 2, MAX_STARTS))
         best, agreeing = _best_start(sample, K, starts or afforded, rng, run)
         if starts is None and afforded < FEW_STARTS and agreeing < AGREEING and K > 2:
-            best = _swapped(sample, best, rng, run)
+            best = _swapped(sample, best, afforded // 2, rng, run)
         return Clusters(nearest_centres(points, best.centres, run), best.centres)
 
 
@@ -76,13 +75,13 @@ def _best_start(
     return fits[int(costs.argmin())], int((costs <= costs.min() * (1 + GAIN)).sum())
 
 
-def _swapped(sample: _Sample, fit: _Fit, rng: np.random.Generator, run: Run) -> _Fit:
+def _swapped(sample: _Sample, fit: _Fit, rounds: int, rng: np.random.Generator, run: Run) -> _Fit:
     """Move the centre that is least needed into one of the widest clusters, while that helps.
 
     Lloyd's iteration cannot part two clusters that share a centre.
     """
     K = len(fit.centres)
-    for _ in range(SWAPS):
+    for _ in range(rounds):
         sizes = np.bincount(fit.labels, sample.weights, K)
         spreads = np.bincount(fit.labels, sample.weights * fit.nearest, K)
         centres = fit.centres.astype(float)

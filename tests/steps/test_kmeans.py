@@ -79,7 +79,7 @@ def test_a_swap_parts_two_clusters_that_share_a_centre(run):
     points += np.random.default_rng(0).standard_normal(points.shape, np.float32)
     sample = _Sample(points, np.ones(600, np.float32), _tiles(points))
     stuck = _settle(sample, np.float32([[5, 0], [100, -1], [100, 1]]))
-    swapped = _swapped(sample, stuck, np.random.default_rng(0), run)
+    swapped = _swapped(sample, stuck, 2, np.random.default_rng(0), run)
     truth = np.arange(600) // 200
     assert metrics.misclassified(truth, stuck.labels) > 200
     assert metrics.misclassified(truth, swapped.labels) == 0
