@@ -14,7 +14,7 @@ import pyarrow as pa
 from bigcomm.errors import InputError
 from bigcomm.io.blocks import BREAK, Parser, Rows, after_last_break, decoded
 from bigcomm.io.dialect import sniff
-from bigcomm.io.fields import first_lines, line_breaks
+from bigcomm.io.fields import Line, first_lines, line_breaks
 from bigcomm.io.files import compression, display_name, is_regular, open_bytes, reading
 from bigcomm.io.limits import MAX_LINE_BYTES, line_too_long
 from bigcomm.io.options import ReadOptions
@@ -36,15 +36,15 @@ class TextFile:
         with reading(path, "text"):
             stream = open_bytes(path, self.encoding)
             try:
-                self._head, self.text = self._read_head(stream)
+                self._head, self.text, lines = self._read_head(stream)
             finally:
                 if is_regular(path):
                     stream.close()
         # A pipe cannot be opened again.
         self._pipe = None if is_regular(path) else stream
-        self.dialect = sniff(self.name, self.text, options, expected)
+        self.dialect = sniff(self.name, self.text, lines, options, expected)
 
-    def _read_head(self, stream: Any) -> tuple[bytes, str]:
+    def _read_head(self, stream: Any) -> tuple[bytes, str, list[Line]]:
         head = b""
         while True:
             more = stream.read(max(1 << 14, 3 * len(head)))
@@ -58,8 +58,9 @@ class TextFile:
             if len(head) - len(whole) > MAX_LINE_BYTES:
                 raise line_too_long(self._place(head, len(whole)))
             text = decoded(whole, partial(self._place, head))
-            if not more or len(whole) > 4 * MAX_LINE_BYTES or first_lines(text)[1]:
-                return head, text
+            lines, enough = first_lines(text)
+            if enough or not more or len(whole) > 4 * MAX_LINE_BYTES:
+                return head, text, lines
 
     def _place(self, head: bytes, offset: int) -> str:
         return f"{self.name}, line {_line_in(head, 1, offset)}"

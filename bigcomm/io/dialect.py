@@ -9,7 +9,6 @@ from bigcomm.io.fields import (
     BLANKS,
     Line,
     choose_delimiter,
-    first_lines,
     is_number,
     line_breaks,
     split_fields,
@@ -43,9 +42,9 @@ class Dialect:
 
 
 def sniff(
-    name: str, head: str, options: ReadOptions, expected: Sequence[str] = ()
+    name: str, head: str, lines: list[Line], options: ReadOptions, expected: Sequence[str] = ()
 ) -> Dialect | None:
-    """The dialect of a file that starts with `head`, or None if it holds only comments.
+    """The dialect of a file that starts with `head`, cut into `lines`; None if it has no rows.
 
     A first row that holds one of the `expected` names is a header.
     """
@@ -53,7 +52,6 @@ def sniff(
     def place(line: Line) -> str:
         return f"{name}, line {line_breaks(head[: line.start].encode()) + 1}"
 
-    lines, _ = first_lines(head)
     plain = [line for line in lines if not line.marked]
     voters = plain or [line for line in lines if re.match(r"\s*[#%]\w\S*[,;|\t]\S", line.text)]
     if not voters:

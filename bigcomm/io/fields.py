@@ -9,7 +9,9 @@ from bigcomm.io.naming import usual_ends
 SAMPLE_ROWS = 100
 BLANKS = " "
 _DELIMITERS = ("\t", ";", "|", ",", BLANKS)
+_MARKS = frozenset(_DELIMITERS) - {BLANKS}
 _QUOTED = r'"(?:[^"]++|"")*+"'
+_QUOTED_FIELD = re.compile(rf"(?<![^,;|\s]){_QUOTED}")
 # A comment, or a row, whose quoted fields may hold line breaks.
 _LINE = re.compile(
     rf'([ \t]*[#%][^\r\n]*|(?:[^\r\n"]++|(?<![^,;|\s]){_QUOTED}(?=[,;|\s])|")*+)(?:\r\n?|\n)'
@@ -22,10 +24,7 @@ class Line(NamedTuple):
 
     start: int
     text: str
-
-    @property
-    def marked(self) -> bool:
-        return self.text.lstrip()[0] in "#%"
+    marked: bool  # as a comment is
 
 
 def first_lines(head: str) -> tuple[list[Line], bool]:
@@ -33,9 +32,9 @@ def first_lines(head: str) -> tuple[list[Line], bool]:
     lines: list[Line] = []
     rows, position = 0, int(head.startswith("\ufeff"))
     while rows < SAMPLE_ROWS and (match := _LINE.match(head, position)):
-        if match[1].strip():
-            lines.append(Line(position, match[1]))
-            rows += not lines[-1].marked
+        if stripped := match[1].lstrip():
+            lines.append(Line(position, match[1], marked := stripped[0] in "#%"))
+            rows += not marked
         position = match.end()
     return lines, rows == SAMPLE_ROWS
 
@@ -50,7 +49,7 @@ def split_fields(text: str, delimiter: str) -> list[str]:
     """The fields of a row, without their quotes and the blanks around them."""
     if '"' not in text:
         if delimiter == BLANKS:
-            return re.split(r"[ \t]+", text.strip(" \t"))
+            return [cell for cell in text.replace("\t", " ").split(" ") if cell] or [""]
         return [cell.strip(" \t") for cell in text.split(delimiter)]
     if delimiter == BLANKS:
         cells = re.findall(rf"{_QUOTED}(?![^ \t])|[^ \t]+", text)
@@ -89,13 +88,16 @@ def choose_delimiter(texts: list[str]) -> str:
         return named and 2 * agreeing >= len(texts), agreeing, alike
 
     # What stands in quotes has no vote.
-    quoted = re.compile(rf"(?<![^,;|\s]){_QUOTED}")
-    texts = [quoted.sub(lambda field: re.sub(r'[\s,;|"]', "", field[0]) or "_", t) for t in texts]
+    texts = [_QUOTED_FIELD.sub(_unpunctuated, text) if '"' in text else text for text in texts]
     text = "\n".join(texts)
     present = [each for each in _DELIMITERS if each in text or (each == BLANKS and "\t" in text)]
     if "\t\t" in text and not set(text) & set(" ,;|") and not _is_tabular(texts):
         return BLANKS
     return max(present, key=merit) if len(present) > 1 else (*present, ",")[0]
+
+
+def _unpunctuated(field: re.Match[str]) -> str:
+    return re.sub(r'[\s,;|"]', "", field[0]) or "_"
 
 
 def _is_tabular(texts: list[str]) -> bool:
@@ -104,8 +106,8 @@ def _is_tabular(texts: list[str]) -> bool:
     return len(set(map(len, rows))) == 1 and any(row[1:2] != [""] for row in rows)
 
 
-def _punctuation(cell: str) -> set[str]:
-    return set(cell).intersection("\t;|,")
+def _punctuation(cell: str) -> frozenset[str]:
+    return _MARKS.intersection(cell)
 
 
 def is_number(cell: str) -> bool:
