@@ -9,6 +9,7 @@ from bigcomm.eigen.tall import tall_block, unscaled
 from bigcomm.engine.run import Run
 
 STEPS = 6
+LOST = 0.25  # the share of the nodes from which their ratios spoil the result
 
 
 def settle_periphery(operator: Operator, pairs: Eigenpairs, run: Run) -> Eigenpairs:
@@ -16,8 +17,19 @@ def settle_periphery(operator: Operator, pairs: Eigenpairs, run: Run) -> Eigenpa
 
     Far from the core a vector falls below any tolerance, and its ratios are noise. The eigenvalue
     equation gives such a row from its neighbours, which lie nearer the core, one hop a step.
-    In a large graph these few rows do not show in the result, and are left.
+    In a large graph such rows are left: they are too few to show, or too far out to reach.
     """
+    pairs = _settled(operator, pairs, run)
+    # The first vector is positive, and rounding error has either sign.
+    if np.count_nonzero(pairs.vectors[:, 0] <= 0) > LOST / 2 * len(pairs.vectors):
+        run.warn(
+            "the first eigenvector sits on a few nodes and is rounding error on many others, so "
+            "their ratios say little; method 'auto' or 'mixed' suits this graph better"
+        )
+    return pairs
+
+
+def _settled(operator: Operator, pairs: Eigenpairs, run: Run) -> Eigenpairs:
     vectors, (n, K) = pairs.vectors, pairs.vectors.shape
     error = max(30 * pairs.residuals[0], 0.01) / np.sqrt(n)
     faint = np.flatnonzero(vectors[:, 0] < error)

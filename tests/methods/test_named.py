@@ -105,3 +105,11 @@ def test_known_errors_on_the_classic_networks(method, shared_data):
         for seed in range(3):
             labels = bigcomm.detect(graph, len(set(truth)), method=method, seed=seed).labels
             assert abs(misclassified(truth, labels) - known) <= max(1, 0.05 * known), (name, seed)
+
+
+def test_score_warns_where_its_first_vector_is_mostly_rounding_error():
+    path = np.arange(50, 2000)
+    edges = np.vstack([np.argwhere(np.tri(50, k=-1)), np.column_stack([path - 1, path])])
+    with pytest.warns(bigcomm.BigcommWarning) as caught:
+        bigcomm.detect(edges, 2, method="score")
+    assert any("rounding error" in str(warning.message) for warning in caught)
