@@ -160,6 +160,9 @@ def _embedding(fit: Fit, region: Region, run: Run) -> Embedding:
     vectors = fit.pairs.vectors
     rows = np.arange(len(vectors) if len(vectors) == region.adjacency.n else 0)
     if len(rows) > EMBEDDING_ROWS:
-        rows = run.rng("embedding").integers(len(vectors), size=EMBEDDING_ROWS)
-        rows = np.union1d(rows, rows[:0] if fit.corners is None else fit.corners)
+        kept = np.zeros(len(rows), bool)
+        kept[run.rng("embedding").integers(len(rows), size=EMBEDDING_ROWS)] = True
+        if fit.corners is not None:
+            kept[fit.corners] = True
+        rows = np.flatnonzero(kept)
     return Embedding(rows if isinstance(region.rows, slice) else region.rows[rows], vectors[rows])

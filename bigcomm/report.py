@@ -28,7 +28,8 @@ def assess(
             counts = mixing_counts(region.adjacency, fit.labels, K, run)
             score += modularity(counts, total)
         with run.stage("signal"):
-            signals.append(assess_signal(region.adjacency, fit.labels, counts, run))
+            vectors = fit.pairs.vectors
+            signals.append(assess_signal(region.adjacency, fit.labels, counts, run, vectors))
     signal = combine_signals(signals)
     if not signal["detectable"] and sum(shares) > 1:
         run.warn(trust_sentence(signal))

@@ -6,11 +6,11 @@ between products, and costs little more than one vector, as a row is one cache l
 """
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 
 from bigcomm.arrays import Floats
+from bigcomm.eigen.filter import MAX_SWAMPING, apply_filter, growth_rates, log_growth
 from bigcomm.eigen.operators import Pencil
 from bigcomm.eigen.pairs import Eigenpairs, Request, not_converged
 from bigcomm.eigen.subspace import SOUND, Subspace
@@ -21,8 +21,6 @@ MAX_PRODUCTS = 20_000
 # On a small graph single nodes show in the result, so more digits are taken while they come cheap.
 POLISH_NODES, POLISH_PRODUCTS = 20_000, 24
 CROWDED = 48  # products after which the wanted values are taken to lie among near ties
-MAX_SWAMPING = 300.0  # how far other directions may outgrow a column's own in float32
-MAX_GROWTH = 1e10  # its square is still a float32
 
 
 def solver_width(count: int) -> int:
@@ -59,7 +57,7 @@ def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
             excess = residuals[wanted] / request.allowed(values[order], polish)
             sizes = request.sizes(values, residuals)
             if due > 0:
-                due -= log_growth(_rates(sizes[wanted], low, high)[known - 1], reached)
+                due -= log_growth(growth_rates(sizes[wanted], low, high)[known - 1], reached)
             if due <= 0 and excess.max() <= 1 and space.defects[wanted].max() < SOUND:
                 errors = residuals[wanted] / values[order[0]]
                 return Eigenpairs(values[wanted], space.vectors(wanted), errors, "chebyshev")
@@ -67,7 +65,7 @@ def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
             lacking = np.log(np.maximum(excess, 0.5))
             if due > 0:
                 lacking[known - 1] = max(lacking[known - 1], due)
-            needed = ((lacking + math.log(2)) / _rates(sizes[wanted], low, high)).max()
+            needed = ((lacking + math.log(2)) / growth_rates(sizes[wanted], low, high)).max()
             # The interval is only as good as the Ritz values, so early rounds stay short.
             degree = max(2, min(math.ceil(needed), max(8, spent // 2), 200))
             swamping = MAX_SWAMPING
@@ -78,15 +76,6 @@ def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
                 signs = np.zeros(space.width)
                 signs[chosen] = np.copysign(1, values[chosen]) / np.maximum(sizes[chosen], high)
     raise not_converged("chebyshev", f"after {spent} products")
-
-
-def _rates(values: Floats, low: float, high: float) -> Floats:
-    """How fast each value's direction grows under a filter over this interval."""
-    return np.arccosh(np.maximum(np.abs(2 * values - low - high) / (high - low), 1 + 1e-9))
-
-
-def log_growth(rate: float, degree: int) -> float:
-    return math.log(math.cosh(min(rate * degree, 100)))
 
 
 def _unwanted(
@@ -110,39 +99,6 @@ def _unwanted(
     else:
         high = max(high, floor)
     return min(low, high - floor), high
-
-
-def apply_filter(
-    space: Subspace,
-    interval: tuple[float, float],
-    degree: int,
-    values: Floats,
-    swamping: float,
-    advance: Callable[[int], object],
-) -> int:
-    """Apply the Chebyshev polynomial, stopping early if float32 could hold no more of its growth.
-
-    Returns the degree reached. The three-term recurrence runs in place in the two blocks.
-    """
-    centre, radius = (interval[1] + interval[0]) / 2, (interval[1] - interval[0]) / 2
-    rates = np.zeros(space.width)
-    rates[: len(values)] = _rates(values, *interval)
-    space.mix(space.z, 1 / radius, space.x, -centre / radius)
-    reached, before = 1, 1.0
-    while reached < degree:
-        squares = space.pencil.apply(
-            space.z, space.x, space.run, 2 / radius, -2 * centre / radius, -1.0
-        )
-        space.x, space.z = space.z, space.x
-        reached += 1
-        advance(1)
-        surplus = max(math.sqrt((squares / np.cosh(reached * rates) ** 2).max() / space.n), 1.0)
-        if surplus**2 / before > swamping or squares.max() > space.n * MAX_GROWTH**2:
-            break
-        before = surplus
-    space.x, space.z = space.z, space.x
-    space.refresh()
-    return reached
 
 
 def _separate_signs(space: Subspace, signs: Floats) -> None:

@@ -14,7 +14,7 @@ from bigcomm.kernels.tall import mix_columns, project, rotate, scale_rows
 
 LOST_RANK = 1e-6  # below this, an eigenvalue of a float32 Gram matrix is rounding error
 SOUND = 1e-3  # the defect up to which a Ritz pair can be trusted
-ROOMY = 1 << 22  # values of a block for which the memory that loading left is first given back
+ROOMY = 1 << 22  # values of a block from which memory counts
 HELD_ROWS = 16  # by the rotation at a time
 
 
@@ -24,6 +24,7 @@ class Subspace:
     def __init__(self, pencil: Pencil, width: int, start: Start | None, run: Run) -> None:
         self.pencil, self.run, self.n, self.width = pencil, run, len(pencil.mass), width
         self.defects = np.zeros(0)  # how far rounding left each Ritz vector from unit length
+        self.earlier: Floats | None = None  # the term before x in a filter, which turns with x
         self._rng = run.rng("subspace")
         if self.n * width > ROOMY:
             release_unused()
@@ -45,7 +46,11 @@ class Subspace:
         """
         return math.log(6 * math.sqrt(self.n / max(spare, 1)))
 
-    def refresh(self) -> None:
+    def refresh(self, *, keep_earlier: bool = False) -> None:
+        """Compute the product. What `z` held can be kept, where a third block takes little room."""
+        spare, self.earlier = self.earlier, None
+        if keep_earlier and self.n * self.width <= ROOMY:
+            self.earlier, self.z = self.z, tall_block(*self.z.shape) if spare is None else spare
         self.pencil.apply(self.x, self.z, self.run)
 
     def mix(self, out: Floats, own: Floats | float, other: Floats, others: Floats | float) -> None:
@@ -89,6 +94,8 @@ class Subspace:
         work = np.zeros((2 + 2 * HELD_ROWS, self.width), np.float32)
         lanes = LANES[min(self.width, 32)]
         rotate(self.x[rows], self.z[rows], self.pencil.mass[rows], rotation, shifts, lanes, work)
+        if self.earlier is not None:
+            self.earlier[rows] = self.earlier[rows] @ rotation
         return work[:2]
 
     def _refill(self, rank: int) -> None:
@@ -102,7 +109,7 @@ class Subspace:
         If it is the `last` use of the subspace, the product is freed to make room for them.
         """
         if last:
-            del self.z
+            del self.z, self.earlier
         vectors = np.empty((self.n, len(columns)), np.float32)
 
         def take(rows: slice) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from math import ceil
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -15,10 +16,17 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-ROW_BLOCK = 8192  # fixed, so that sums come out the same on any number of threads
+ROW_BLOCK = 8192
 
 
-def row_blocks(n: int, size: int = ROW_BLOCK) -> list[slice]:
+def row_blocks(n: int, size: int | None = None) -> list[slice]:
+    """By default they depend on `n` alone, so that sums are the same on any number of threads.
+
+    A few blocks are equal in size and even in number, or one thread would wait for the last.
+    """
+    if size is None:
+        few = ROW_BLOCK < n < 8 * ROW_BLOCK
+        size = ceil(n / (2 * ceil(n / ROW_BLOCK / 2))) if few else ROW_BLOCK
     return [slice(start, min(start + size, n)) for start in range(0, n, size)]
 
 

@@ -42,14 +42,21 @@ class Adjacency:
         return self.reverse or self
 
     def map(
-        self, run: Run, task: Callable[..., Value], *shared: Any, rows: Sequence[Array] = ()
+        self,
+        run: Run,
+        task: Callable[..., Value],
+        *shared: Any,
+        rows: Sequence[Array] = (),
+        lines: int = 1,
     ) -> list[Value]:
         """Call `task(block, *shared, *rows)` on every row block; return the results in order.
 
         `task` is a module-level function, as it may run in another process. It only reads
-        `shared`. Arrays in `rows` are cut to the block's rows, and it may write to them.
+        `shared`. Arrays in `rows` are cut to the block's rows, and it may write to them. It
+        reads about `lines` cache lines for each entry.
         """
-        return self.store.map(run.for_pass(self.entries + 2 * self.n), task, shared, rows)
+        run = run.for_pass((self.entries + 2 * self.n) * lines)
+        return self.store.map(run, task, shared, rows)
 
     def subgraph(self, mask: Mask, run: Run, *, consume: bool = False) -> "Adjacency":
         """The graph among the nodes of `mask`, numbered in their order.

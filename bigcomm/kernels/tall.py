@@ -1,5 +1,6 @@
 """Passes over the rows of the solver's tall blocks."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,17 @@ def mix_columns(out: Floats, own: Floats, other: Floats, others: Floats) -> None
     for row in range(out.shape[0]):
         for column in range(out.shape[1]):
             out[row, column] = out[row, column] * own[column] + other[row, column] * others[column]
+
+
+@kernel
+def surplus_growth(squares: Floats, n: int, rates: Floats, degree: int) -> tuple[float, float]:
+    """The most that a column has grown beyond what its own rate explains, and the most in all."""
+    surplus = growth = 1.0
+    for column in range(len(squares)):
+        length = math.sqrt(squares[column] / n)
+        surplus = max(surplus, length / math.cosh(degree * rates[column]))
+        growth = max(growth, length)
+    return surplus, growth
 
 
 @kernel(inline="always")

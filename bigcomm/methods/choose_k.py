@@ -11,11 +11,13 @@ from bigcomm.eigen.pairs import Eigenpairs
 from bigcomm.engine.run import Run, whole_number
 from bigcomm.errors import ParameterError
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.steps.noise_edge import Weights, calibrated_noise, published_noise, views
-from bigcomm.steps.outliers import COARSE, Search
+from bigcomm.kernels.product import CACHED, LINE
+from bigcomm.steps.noise_edge import Noise, Weights, calibrated_noise, published_noise, views
+from bigcomm.steps.outliers import COARSE, PATIENCE, Search
 
 # Each method's own max_k. Liu et al. call more than 30 meaningless for theirs.
 MAX_K = {"auto": 100, "bethe-hessian": 100, "eigengap": 30}
+FINE = 0.004  # how far past the edge an eigenvalue of a small graph is sure to be found
 DELTAS = np.geomspace(1e-4, 1, 401)
 
 
@@ -81,20 +83,29 @@ def warn_of_max_k(max_k: int, run: Run) -> None:
 def _auto(graph: Adjacency, max_k: int, run: Run) -> KEstimate:
     """Count the eigenvalues past the calibrated edge, with or without weights if that has more."""
     noises = (calibrated_noise(*view, run) for view in views(graph, run))
-    searches = (Search(noise, max_k, run, mirrors=False).drop_echoes() for noise in noises)
+    searches = (_search(noise, max_k, run, mirrors=False).drop_echoes() for noise in noises)
     return max((_counted(search, "auto") for search in searches), key=lambda found: found.K)
 
 
 def _bethe_hessian(graph: Adjacency, max_k: int, run: Run) -> KEstimate:
     """Count the negative eigenvalues of H(r) and H(-r) (Saade et al.; Le and Levina)."""
     noise = published_noise(graph, Weights.measure(graph, run))
-    return _counted(Search(noise, max_k, run), "bethe-hessian")
+    return _counted(_search(noise, max_k, run, mirrors=True), "bethe-hessian")
+
+
+def _search(noise: Noise, max_k: int, run: Run, mirrors: bool) -> Search:
+    # Where the block leaves the cache, a whole line of columns costs little more than half a line.
+    expected = 5 if LINE * len(noise.pencil.mass) <= CACHED else 13
+    return Search(noise, max_k, run, expected=expected, mirrors=mirrors)
 
 
 def _counted(search: Search, method: str) -> KEstimate:
     # A small graph can afford to look closer to the edge.
     entries = search.noise.sides[0].graph.entries
-    count = search.settle(min(COARSE, max(COARSE * entries / 1e7, 0.004))).count
+    resolution = min(COARSE, max(COARSE * entries / 1e7, FINE))
+    # Waiting for still closer ones serves the published count; the calibrated edge is less exact.
+    patience = 1 if method == "auto" and resolution == FINE else PATIENCE
+    count = search.settle(resolution, patience).count
     pairs = search.pairs()
     # The communities of a bipartite graph span both sides; with only one, the sides are two.
     K = min(max(count, min(len(pairs.values), 2)), search.limit)

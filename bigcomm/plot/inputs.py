@@ -9,6 +9,7 @@ from bigcomm.api import load
 from bigcomm.arrays import Ints
 from bigcomm.eigen.leading import leading_eigenpairs
 from bigcomm.eigen.pairs import Eigenpairs
+from bigcomm.eigen.start import from_labels
 from bigcomm.engine.run import Run
 from bigcomm.errors import InputError, ParameterError
 from bigcomm.graph.adjacency import Adjacency
@@ -81,7 +82,8 @@ class Partition:
         tolerance = 0.03 if self.adjacency.entries < 4e6 else 0.15
         for view in views(self.adjacency, run):
             noise = calibrated_noise(*view, run)
-            search = Search(noise, K, run, expected=K, labels=self.codes).drop_echoes()
+            start = from_labels(self.codes, noise.pencil.mass)
+            search = Search(noise, K, run, expected=K, start=start).drop_echoes()
             noise, run.known_pairs = search.noise, search.pairs()
             del search
             pairs = leading_eigenpairs(noise.pencil, K, run, tolerance=tolerance, spare=FURTHER)

@@ -10,10 +10,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints, Mask
-from bigcomm.eigen.chebyshev import MAX_SWAMPING, apply_filter, log_growth, solver_width
+from bigcomm.arrays import Floats, Mask
+from bigcomm.eigen.chebyshev import solver_width
+from bigcomm.eigen.filter import MAX_SWAMPING, apply_filter, log_growth
 from bigcomm.eigen.pairs import Eigenpairs, Request, is_mirrored
-from bigcomm.eigen.start import Start, from_labels, from_vectors
+from bigcomm.eigen.start import Start, from_vectors
 from bigcomm.eigen.subspace import SOUND, Subspace
 from bigcomm.eigen.tall import block_width
 from bigcomm.engine.machine import describe_size, resident_memory
@@ -29,7 +30,7 @@ PATIENCE = 3  # times the planned filtering, spent while a column may be about t
 class Search:
     """A search for up to `limit` eigenvalues past the edge, in a block that widens as it fills.
 
-    The first block has room for the `expected` number, and starts from any `labels`. Without
+    The first block has room for the `expected` number, and begins with any `start`. Without
     `mirrors`, the negative eigenvalues of a bipartite graph do not count.
     """
 
@@ -39,12 +40,11 @@ class Search:
         limit: int,
         run: Run,
         *,
-        expected: int = 13,
-        labels: Ints | None = None,
+        expected: int,
+        start: Start | None = None,
         mirrors: bool = True,
     ) -> None:
         self.noise, self.limit, self.run, self.mirrors = noise, limit, run, mirrors
-        start = None if labels is None else from_labels(labels, noise.pencil.mass)
         self._open(solver_width(min(expected, limit)), start)
 
     @property
@@ -96,11 +96,11 @@ class Search:
             width = block_width(n + 1)
             start = from_vectors(np.eye(n, width, dtype=np.float32))
         self._space = Subspace(self.noise.pencil, width, start, self.run)
-        self._degrees: list[int] = []
+        self._degrees: list[int] = []  # of each polynomial applied
         self._raw: Floats = np.zeros(0)
         self._values: Floats = np.zeros(0)
         self._halved = False
-        if n <= width:
+        if start is not None:
             self._take_ritz_pairs()
 
     def _take_ritz_pairs(self, refresh: bool = False) -> None:
@@ -132,7 +132,7 @@ class Search:
             self._filter(times, resolution, patience, enough)
             if self.count == self.limit or not self._is_full(times):
                 return
-            width = 2 * self._space.width
+            width = block_width(3 * self._space.width // 2)
             width = width if self._halved else min(width, solver_width(self.limit))
             found = self._pairs(self._past(1.0), last=True).vectors
             del self._space
@@ -160,10 +160,14 @@ class Search:
 
         with self.run.bar("eigenvalues", None, "products") as advance:
             while (due := growth_due()) > 0:
-                degree = math.ceil((due + math.log(2)) / rate)
-                degree = min(max(degree, 2), 4 * self._degrees[-1]) if self._degrees else 3
-                reached = apply_filter(space, interval, degree, self._raw, MAX_SWAMPING, advance)
-                self._degrees.append(reached)
+                if space.earlier is None:
+                    self._degrees.append(0)
+                done = self._degrees[-1]
+                degree = math.ceil((due + log_growth(rate, done) + math.log(2)) / rate) - done
+                degree = min(max(degree, 2), 4 * max(*self._degrees, 3)) if len(self._raw) else 3
+                self._degrees[-1] += apply_filter(
+                    space, interval, degree, self._raw, MAX_SWAMPING, advance, resumable=True
+                )
                 self._take_ritz_pairs()
                 # Rounding in a nearly dependent block can fake a pair; a fresh product shows it.
                 if space.defects[self._past(1.0)].max(initial=0) > SOUND:

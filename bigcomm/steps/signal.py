@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints
+from bigcomm.eigen.start import from_labels, from_vectors
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.core import LARGE, find_core
@@ -16,22 +17,27 @@ from bigcomm.graph.pattern import pattern
 from bigcomm.steps.echoes import may_be_echo
 from bigcomm.steps.noise_edge import Noise, Weights, blocks_stand_out, calibrated_noise, views
 from bigcomm.steps.outliers import Search
+from bigcomm.steps.trials import stars_stand_out, weakest_community
 from bigcomm.thresholds import separation
 
 Signal = dict[str, Any]
 
 GLANCE = 0.5, 1  # the resolution and patience in the core: what that misses, the whole shows
-MAX_CLASSES = 400  # each row block counts the weight between every two
 
 
-def assess_signal(graph: Adjacency, labels: Ints, counts: Floats, run: Run) -> Signal:
-    """The `signal` of one connected component; `counts` is its `mixing_counts`."""
+def assess_signal(
+    graph: Adjacency, labels: Ints, counts: Floats, run: Run, vectors: Floats | None = None
+) -> Signal:
+    """The `signal` of one connected component.
+
+    `counts` is its `mixing_counts`, and `vectors` are any eigenvectors that the method found.
+    """
     K, seen = len(counts), views(graph, run)
     sizes = np.bincount(labels + 1, minlength=K + 1)[1:]
     telling = not may_be_echo(graph, labels, counts)
     detectable = K > 1 and (
         (telling and _plainly_stands_out(graph, labels, sizes, counts, run))
-        or _stands_out(seen, labels, counts, telling, run)
+        or _stands_out(seen, labels, counts, telling, vectors, run)
     )
     return _record(detectable, graph.n, K, *_rates(graph, seen[0][1], sizes, counts))
 
@@ -51,19 +57,27 @@ def _plainly_stands_out(
 
 
 def _stands_out(
-    seen: list[tuple[Adjacency, Weights]], labels: Ints, counts: Floats, telling: bool, run: Run
+    seen: list[tuple[Adjacency, Weights]],
+    labels: Ints,
+    counts: Floats,
+    telling: bool,
+    vectors: Floats | None,
+    run: Run,
 ) -> bool:
     """Whether K eigenvalues pass the noise edge. Good labels, if `telling`, need no solver."""
     K, noises, near = len(counts), [], False
     for view in reversed(seen):  # the bare edges mostly suffice
         noises.append(calibrated_noise(*view, run))
-        weakest = _ritz_values(noises[-1], labels, K, run)[-1] / noises[-1].edge if telling else 0
+        weakest = weakest_community(noises[-1], labels, K, run) if telling else 0
         if weakest > 1:
             return True
         near |= weakest > 0.5  # else random columns are the better start
+    if not seen[0][0].reverse and stars_stand_out(noises[0], K, run):
+        return True
     # A mirrored eigenvalue splits the two sides, which is no evidence for groups that span them.
     mirrors = bool(np.trace(counts) <= counts.sum() / (2 * K))
     search = partial(Search, limit=K, run=run, expected=K, mirrors=mirrors)
+    start = from_labels(labels, noises[0].pencil.mass) if near else None
     if seen[0][0].entries > LARGE:
         core = _on_core(noises[0], run)
         if (
@@ -71,32 +85,15 @@ def _stands_out(
             and search(core).drop_echoes().settle(*GLANCE).count == K
         ):
             return True
-    start = labels if near else None
-    return any(search(noise, labels=start).drop_echoes().settle().count == K for noise in noises)
+    elif vectors is not None and len(vectors) == len(labels) and vectors.shape[1] >= K:
+        start = from_vectors(vectors, K)
+    return any(search(noise, start=start).drop_echoes().settle().count == K for noise in noises)
 
 
 def _on_core(noise: Noise, run: Run) -> Noise:
     mask, core = find_core(noise.sides[0].graph, run)
     graphs = zip(noise.sides, (core, core.transpose), strict=False)
     return replace(noise, sides=[side.within(graph, mask) for side, graph in graphs])
-
-
-def _ritz_values(noise: Noise, labels: Ints, K: int, run: Run) -> Floats:
-    """Lower bounds on the K largest magnitudes, from one pass over the edges.
-
-    Each community gives a vector that rises with the degree in a few steps, as eigenvectors do.
-    """
-    levels, rows = min(max(MAX_CLASSES // K, 1), 4), noise.sides[0]
-    heights = rows.graph.degrees / rows.mass
-    level = np.minimum(heights * (levels / heights.max()), levels - 1).astype(np.int32)
-    classes = np.where(labels < 0, -1, labels * levels + level)
-    steps, vectors = np.arange(0.5, levels), []
-    for side in noise.sides:
-        masses = np.bincount(classes + 1, side.mass, K * levels + 1)[1:].reshape(K, levels)
-        vectors.append(np.outer(math.sqrt(side.unit) / np.sqrt(masses @ steps**2 + 1e-24), steps))
-    counts = mixing_counts(rows.graph, classes, K * levels, run).reshape(K, levels, K, levels)
-    projected = np.einsum("ka,kalb,lb->kl", vectors[0], counts, vectors[-1])
-    return np.linalg.svd(projected + rows.shift * np.eye(K), compute_uv=False)
 
 
 def _rates(graph: Adjacency, weights: Weights, sizes: Ints, counts: Floats) -> tuple[float, float]:

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_info
 
 import bigcomm
 from bigcomm.engine import machine
-from bigcomm.engine.threads import Threads
+from bigcomm.engine.threads import Threads, row_blocks
 
 
 def labels(_=None):
@@ -105,3 +105,10 @@ def test_cold_processes_share_a_cache_that_then_works_read_only(tmp_path):
 def test_kernels_run_where_no_cache_can_be_written(tmp_path):
     (tmp_path / "file").touch()
     assert compiled(start_kernel(tmp_path / "file" / "cache"))
+
+
+@pytest.mark.parametrize(("n", "count"), [(1, 1), (8192, 1), (8193, 2), (17_000, 4), (70_000, 9)])
+def test_row_blocks_cover_the_rows_and_share_a_few_evenly(n, count):
+    blocks = row_blocks(n)
+    assert len(blocks) == count
+    assert [row for block in blocks for row in range(n + 1)[block]] == list(range(n))

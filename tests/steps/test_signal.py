@@ -110,6 +110,6 @@ def test_hubs_split_off_along_an_echo_are_no_further_community(method, disassort
 
 def test_a_large_graph_with_poor_labels_is_searched_in_its_core(run, monkeypatch):
     monkeypatch.setattr("bigcomm.steps.signal.LARGE", 1000)
-    matrix, _ = block_graph([400, 400, 400], 0.3, 0.02)
+    matrix, _ = block_graph([400, 400, 400], 0.02, 0.3)
     assert assess(matrix, np.arange(1200) % 3, run)["detectable"] and "core" in run.seconds
     assert not assess(matrix, np.arange(1200) % 4, run)["detectable"]
