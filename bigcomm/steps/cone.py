@@ -104,6 +104,7 @@ def _wolfe(hull: Floats, weights: Floats) -> tuple[Ints, Floats]:
 
 def _affine_weights(rows: Floats) -> Floats:
     """The weights, summing to 1, of the point nearest 0 in the plane through the rows."""
-    gram = rows @ rows.T + 1 + 1e-15 * np.eye(len(rows))
+    # Rows can all but coincide, so the ridge must outweigh the rounding in the factorisation.
+    gram = rows @ rows.T + 1 + 1e-14 * len(rows) * np.eye(len(rows))
     weights = np.linalg.solve(gram, np.ones(len(rows)))
     return weights / weights.sum()

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import gammaln, softmax
 
 from bigcomm import InputError
-from bigcomm.steps.cone import one_class_svm
+from bigcomm.steps.cone import _affine_weights, one_class_svm
 from bigcomm.steps.kmedians import kmedians
 from bigcomm.steps.memberships import diagonal_roots, mixture
 from bigcomm.steps.purity import Kinds
@@ -60,6 +60,14 @@ def test_the_svm_finds_the_point_of_least_norm(n, K, shift, run):
     weights = nnls(np.vstack([hull.T, np.ones(len(hull))]), np.eye(K + 1)[K])[0]
     np.testing.assert_allclose(point, weights @ hull / weights.sum(), atol=1e-6)
     np.testing.assert_allclose(points[support] @ point * scales[support], point @ point, atol=1e-9)
+
+
+@pytest.mark.parametrize("K", [5, 60])
+def test_rows_that_coincide_share_their_weight_in_the_svm(K):
+    for seed in range(200):
+        rows = np.linalg.qr(np.random.default_rng(seed).standard_normal((K, K)))[0]
+        rows = np.vstack([rows, rows[:3] + 1e-12])
+        np.testing.assert_allclose(_affine_weights(rows) @ rows, rows[:K].mean(axis=0), atol=1e-9)
 
 
 def test_kmedians_finds_geometric_medians(run):
