@@ -13,12 +13,11 @@ from bigcomm.methods.fit import Fit
 from bigcomm.steps.beliefs import Beliefs
 from bigcomm.steps.consensus import consensus
 from bigcomm.steps.edge_sample import EdgeSample, sample_edges
-from bigcomm.steps.louvain import louvain
+from bigcomm.steps.louvain import GATHERED, louvain
 from bigcomm.steps.rates import likelihoods
 from bigcomm.steps.refine import refine
 from bigcomm.steps.survey import Survey, survey_graph
 
-GATHERED = 1 << 24  # the most entries that are copied into this process for Louvain starts
 LOUVAIN_STARTS = 8  # at most; several are run only while they total 2 * LARGE entries
 MANY = 200  # with more communities, Louvain gives the only start
 UNEVEN = 2.5  # the weights' mean square over their squared mean, from which they may be noise

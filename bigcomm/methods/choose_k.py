@@ -11,8 +11,7 @@ from bigcomm.eigen.pairs import Eigenpairs
 from bigcomm.engine.run import Run, whole_number
 from bigcomm.errors import ParameterError
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.kernels.product import CACHED, LINE
-from bigcomm.steps.noise_edge import Noise, Weights, calibrated_noise, published_noise, views
+from bigcomm.steps.noise_edge import Weights, calibrated_noise, published_noise, views
 from bigcomm.steps.outliers import COARSE, PATIENCE, Search
 
 # Each method's own max_k. Liu et al. call more than 30 meaningless for theirs.
@@ -83,20 +82,15 @@ def warn_of_max_k(max_k: int, run: Run) -> None:
 def _auto(graph: Adjacency, max_k: int, run: Run) -> KEstimate:
     """Count the eigenvalues past the calibrated edge, with or without weights if that has more."""
     noises = (calibrated_noise(*view, run) for view in views(graph, run))
-    searches = (_search(noise, max_k, run, mirrors=False).drop_echoes() for noise in noises)
-    return max((_counted(search, "auto") for search in searches), key=lambda found: found.K)
+    searches = (Search(noise, max_k, run, mirrors=False, reserved=False) for noise in noises)
+    estimates = (_counted(search.drop_echoes(), "auto") for search in searches)
+    return max(estimates, key=lambda found: found.K)
 
 
 def _bethe_hessian(graph: Adjacency, max_k: int, run: Run) -> KEstimate:
     """Count the negative eigenvalues of H(r) and H(-r) (Saade et al.; Le and Levina)."""
     noise = published_noise(graph, Weights.measure(graph, run))
-    return _counted(_search(noise, max_k, run, mirrors=True), "bethe-hessian")
-
-
-def _search(noise: Noise, max_k: int, run: Run, mirrors: bool) -> Search:
-    # Where the block leaves the cache, a whole line of columns costs little more than half a line.
-    expected = 5 if LINE * len(noise.pencil.mass) <= CACHED else 13
-    return Search(noise, max_k, run, expected=expected, mirrors=mirrors)
+    return _counted(Search(noise, max_k, run, reserved=False), "bethe-hessian")
 
 
 def _counted(search: Search, method: str) -> KEstimate:

@@ -83,7 +83,7 @@ class Partition:
         for view in views(self.adjacency, run):
             noise = calibrated_noise(*view, run)
             start = from_labels(self.codes, noise.pencil.mass)
-            search = Search(noise, K, run, expected=K, start=start).drop_echoes()
+            search = Search(noise, K, run, start=start).drop_echoes()
             noise, run.known_pairs = search.noise, search.pairs()
             del search
             pairs = leading_eigenpairs(noise.pencil, K, run, tolerance=tolerance, spare=FURTHER)

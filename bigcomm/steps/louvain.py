@@ -10,6 +10,7 @@ from bigcomm.arrays import Floats, Ints
 from bigcomm.engine.store import Block
 from bigcomm.kernels.louvain import contract, move_nodes
 
+GATHERED = 1 << 24  # the most entries that are copied into this process for it
 SIZE_POWER = 2 / 3
 VISITS = 8  # for each node and level; later moves gain next to nothing
 

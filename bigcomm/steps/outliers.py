@@ -20,6 +20,7 @@ from bigcomm.eigen.tall import block_width
 from bigcomm.engine.machine import describe_size, resident_memory
 from bigcomm.engine.run import Run
 from bigcomm.errors import ResourceError
+from bigcomm.kernels.product import CACHED, LINE
 from bigcomm.steps.echoes import STRONG, least_genuine, without_echoes
 from bigcomm.steps.noise_edge import Noise
 
@@ -30,8 +31,8 @@ PATIENCE = 3  # times the planned filtering, spent while a column may be about t
 class Search:
     """A search for up to `limit` eigenvalues past the edge, in a block that widens as it fills.
 
-    The first block has room for the `expected` number, and begins with any `start`. Without
-    `mirrors`, the negative eigenvalues of a bipartite graph do not count.
+    Without `mirrors`, the negative eigenvalues of a bipartite graph do not count. Unless the run
+    has `reserved` memory for `limit` columns, a wider block is refused where there is none.
     """
 
     def __init__(
@@ -40,12 +41,21 @@ class Search:
         limit: int,
         run: Run,
         *,
-        expected: int,
         start: Start | None = None,
         mirrors: bool = True,
+        reserved: bool = True,
     ) -> None:
         self.noise, self.limit, self.run, self.mirrors = noise, limit, run, mirrors
-        self._open(solver_width(min(expected, limit)), start)
+        self.reserved = reserved
+        if start is None:
+            # Out of the cache, a whole line of columns costs little more than half a line.
+            cached = LINE * len(noise.pencil.mass) <= CACHED
+            self._open(min(LINE // 2 if cached else LINE, solver_width(limit)), None)
+            return
+        self._open(solver_width(limit), start)
+        ample = max(block_width(3 * int(self._past(1.0).sum())), 2 * LINE)
+        if ample < self._space.width:  # most of the start was noise
+            self._reopen(ample)
 
     @property
     def count(self) -> int:
@@ -134,10 +144,14 @@ class Search:
                 return
             width = block_width(3 * self._space.width // 2)
             width = width if self._halved else min(width, solver_width(self.limit))
-            found = self._pairs(self._past(1.0), last=True).vectors
-            del self._space
+            self._reopen(width)
+
+    def _reopen(self, width: int) -> None:
+        found = self._pairs(self._past(1.0), last=True).vectors
+        del self._space
+        if not self.reserved:
             _check_room(len(found), width, found.shape[1], self.run)
-            self._open(width, from_vectors(found))
+        self._open(width, from_vectors(found))
 
     def _filter(
         self, times: float, resolution: float, patience: float, enough: Callable[[], bool]

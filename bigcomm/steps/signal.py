@@ -76,7 +76,7 @@ def _stands_out(
         return True
     # A mirrored eigenvalue splits the two sides, which is no evidence for groups that span them.
     mirrors = bool(np.trace(counts) <= counts.sum() / (2 * K))
-    search = partial(Search, limit=K, run=run, expected=K, mirrors=mirrors)
+    search = partial(Search, limit=K, run=run, mirrors=mirrors)
     start = from_labels(labels, noises[0].pencil.mass) if near else None
     if seen[0][0].entries > LARGE:
         core = _on_core(noises[0], run)

@@ -1,6 +1,6 @@
 """The search for the part of a graph whose spectrum shows the communities best."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,9 +8,13 @@ from bigcomm.arrays import Floats, Mask
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.core import LARGE, find_core
+from bigcomm.steps.louvain import GATHERED
+from bigcomm.steps.noise_edge import calibrated_noise, views
 from bigcomm.steps.pockets import SMALL, find_pockets
 from bigcomm.steps.spectrum import Spectrum, look_at_spectrum
+from bigcomm.steps.trials import stars_stand_out
 
+COSTLY = 64  # communities, above which the whole spectrum takes many times as long as Louvain
 CORE_DEGREE = 5  # a sparser core is not worth trying
 PLENTY = 1000  # nodes a community, with which a narrow gap is enough for k-means
 LEAST_CONTRAST = 0.05  # below it, sampled rates are too rough to spread the core's labels
@@ -53,9 +57,16 @@ def _through_core(graph: Adjacency, K: int, run: Run, limits: Floats | None) -> 
     spectrum = survey.spectrum
     legible = not spectrum.faint or (spectrum.distinct and core.n >= PLENTY * K)
     first, second = np.abs(spectrum.pairs.values[:2])
-    if not legible or survey.mostly_pockets or second < LEAST_CONTRAST * first:
-        return None
-    return Survey(graph, spectrum, (mask, survey))
+    if legible and not survey.mostly_pockets and second >= LEAST_CONTRAST * first:
+        return Survey(graph, spectrum, (mask, survey))
+    if COSTLY < K and graph.entries <= GATHERED and _has_tight_groups(graph, K, run):
+        return Survey(graph, replace(spectrum, gap=1.0, surplus=np.inf), (mask, survey))
+    return None
+
+
+def _has_tight_groups(graph: Adjacency, K: int, run: Run) -> bool:
+    """Whether the graph is plainly crowded, which leaves the start to Louvain."""
+    return stars_stand_out(calibrated_noise(*views(graph, run)[-1], run), K + 1, run)
 
 
 def _peeled(graph: Adjacency, spectrum: Spectrum, run: Run, limits: Floats) -> Survey:

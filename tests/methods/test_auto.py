@@ -256,3 +256,13 @@ def test_the_accuracy_benchmark_runs_without_public_data(capsys, monkeypatch):
     accuracy.main(["--groups", "lfr", "--seeds", "1", "--contenders", "auto", "leiden"])
     row = capsys.readouterr().out.splitlines()[2].split("|")
     assert float(row[2]) > 0.99 and float(row[3]) > 0.9
+
+
+def test_many_tight_groups_that_the_core_lacks_need_no_whole_spectrum(monkeypatch):
+    monkeypatch.setattr(survey, "LARGE", 10_000)
+    cliques = sp.block_diag([np.ones((300, 300)), *[np.ones((24, 24))] * 199], "lil")
+    cliques[np.arange(199), np.arange(300, 5076, 24)] = 1
+    result = bigcomm.detect(sp.csr_array(cliques + cliques.T, dtype=bool), 100)
+    assert len(result.embedding.rows) == 0  # the vectors are the core's
+    by_clique = result.labels[300:].reshape(199, 24)
+    assert (by_clique == by_clique[:, :1]).all() and len(set(result.labels)) == 100

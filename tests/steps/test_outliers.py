@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from bigcomm.eigen.start import from_labels
 from bigcomm.errors import ResourceError
 from bigcomm.steps.noise_edge import Weights, calibrated_noise, published_noise
 from bigcomm.steps.outliers import Search
@@ -23,10 +24,10 @@ def test_the_search_agrees_with_a_dense_solver(run, K, inside, outside, directed
     full = rows[:, None] * matrix.toarray() * columns + noise.sides[0].shift * np.eye(540)
     sizes = np.linalg.svd(full, compute_uv=False)
     assert noise.count(sizes) == K
-    assert np.abs(Search(noise, 100, run, expected=13).settle().pairs().values) == pytest.approx(
+    assert np.abs(Search(noise, 100, run).settle().pairs().values) == pytest.approx(
         sizes[:K], rel=0.03
     )
-    assert Search(noise, 2, run, expected=13).settle().count == 2
+    assert Search(noise, 2, run).settle().count == 2
 
 
 def test_the_published_edge_counts_the_negative_eigenvalues_of_the_bethe_hessian(run):
@@ -39,11 +40,19 @@ def test_the_published_edge_counts_the_negative_eigenvalues_of_the_bethe_hessian
     graph = adjacency_of(matrix, run)
     noise = published_noise(graph, Weights.measure(graph, run))
     assert noise.bulk == pytest.approx(1 / r)
-    assert Search(noise, 20, run, expected=13).settle().count == negative == 4
+    assert Search(noise, 20, run).settle().count == negative == 4
 
 
 def test_a_wider_block_is_refused_where_memory_is_short(run):
     noise = noise_of(block_graph([30] * 18, 0.7, 0.02)[0], run)
     run.resident = run.room = 0
     with pytest.raises(ResourceError, match="give K"):
-        Search(noise, 100, run, expected=13).settle()
+        Search(noise, 100, run, reserved=False).settle()
+    assert Search(noise, 100, run).settle().count == 18
+
+
+def test_a_start_that_is_mostly_noise_gives_way_to_a_narrower_block(run):
+    noise = noise_of(block_graph([200] * 3, 0.2, 0.02)[0], run)
+    start = from_labels(np.arange(600) // 6, noise.pencil.mass)
+    search = Search(noise, 100, run, start=start).settle()
+    assert search.count == 3 and search._space.width == 32
