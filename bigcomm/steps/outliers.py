@@ -53,6 +53,7 @@ class Search:
             self._open(min(LINE // 2 if cached else LINE, solver_width(limit)), None)
             return
         self._open(solver_width(limit), start)
+        self._take_ritz_pairs()
         ample = max(block_width(3 * int(self._past(1.0).sum())), 2 * LINE)
         if ample < self._space.width:  # most of the start was noise
             self._reopen(ample)
@@ -110,7 +111,7 @@ class Search:
         self._raw: Floats = np.zeros(0)
         self._values: Floats = np.zeros(0)
         self._halved = False
-        if start is not None:
+        if n <= width:
             self._take_ritz_pairs()
 
     def _take_ritz_pairs(self, refresh: bool = False) -> None:
@@ -142,7 +143,9 @@ class Search:
             self._filter(times, resolution, patience, enough)
             if self.count == self.limit or not self._is_full(times):
                 return
-            width = block_width(3 * self._space.width // 2)
+            # If the last ones found are near the edge, few are left.
+            near = np.sort(np.abs(self._values))[2] < 1.1 * self.noise.edge
+            width = block_width(int(self._space.width * (1.5 if near else 2)))
             width = width if self._halved else min(width, solver_width(self.limit))
             self._reopen(width)
 
