@@ -10,7 +10,13 @@ import math
 import numpy as np
 
 from bigcomm.arrays import Floats
-from bigcomm.eigen.filter import MAX_SWAMPING, apply_filter, growth_rates, log_growth
+from bigcomm.eigen.filter import (
+    MAX_SWAMPING,
+    apply_filter,
+    growth_rates,
+    log_growth,
+    separate_signs,
+)
 from bigcomm.eigen.operators import Pencil
 from bigcomm.eigen.pairs import Eigenpairs, Request, not_converged
 from bigcomm.eigen.subspace import SOUND, Subspace
@@ -46,7 +52,7 @@ def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
             reached = apply_filter(space, (low, high), degree, values, swamping, advance)
             spent += reached
             if signs is not None:
-                _separate_signs(space, signs)
+                separate_signs(space, signs)
             values, residuals = space.rayleigh_ritz()
             order = request.order(values, residuals)
             wanted = order[: request.count]
@@ -99,13 +105,3 @@ def _unwanted(
     else:
         high = max(high, floor)
     return min(low, high - floor), high
-
-
-def _separate_signs(space: Subspace, signs: Floats) -> None:
-    """Add to each column its product times 1 / λ, which removes what it holds of -λ.
-
-    A polynomial on a symmetric interval cannot tell the two apart. Noise has both at its edge, a
-    bipartite graph has both throughout, and rounding in a long recurrence brings the mirror back.
-    """
-    space.mix(space.x, np.where(signs == 0, 1.0, 0.5), space.z, signs / 2)
-    space.refresh()

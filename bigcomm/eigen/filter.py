@@ -61,3 +61,13 @@ def apply_filter(
     space.x, space.z = space.z, space.x
     space.refresh(keep_earlier=resumable)
     return reached
+
+
+def separate_signs(space: Subspace, signs: Floats) -> None:
+    """Add to each column its product times 1 / λ, which removes what it holds of -λ.
+
+    A polynomial on a symmetric interval cannot tell the two apart. Noise has both at its edge, a
+    bipartite graph has both throughout, and rounding in a long recurrence brings the mirror back.
+    """
+    space.mix(space.x, np.where(signs == 0, 1.0, 0.5), space.z, signs / 2)
+    space.refresh()

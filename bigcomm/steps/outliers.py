@@ -12,8 +12,8 @@ import numpy as np
 
 from bigcomm.arrays import Floats, Mask
 from bigcomm.eigen.chebyshev import solver_width
-from bigcomm.eigen.filter import MAX_SWAMPING, apply_filter, log_growth
-from bigcomm.eigen.pairs import Eigenpairs, Request, is_mirrored
+from bigcomm.eigen.filter import MAX_SWAMPING, apply_filter, log_growth, separate_signs
+from bigcomm.eigen.pairs import ROUNDING, Eigenpairs, Request, is_mirrored
 from bigcomm.eigen.start import Start, from_vectors
 from bigcomm.eigen.subspace import SOUND, Subspace
 from bigcomm.eigen.tall import block_width
@@ -53,6 +53,8 @@ class Search:
             self._open(min(LINE // 2 if cached else LINE, solver_width(limit)), None)
             return
         self._open(solver_width(limit), start)
+        if self._space.n <= self._space.width:
+            return
         self._take_ritz_pairs()
         ample = max(block_width(3 * int(self._past(1.0).sum())), 2 * LINE)
         if ample < self._space.width:  # most of the start was noise
@@ -89,7 +91,10 @@ class Search:
         return least_genuine(values, signed=len(self.noise.sides) == 1) >= self.limit
 
     def _past(self, times: float) -> Mask:
-        return np.abs(self._values) > times * self.noise.edge
+        # In a nearly complete graph, the first value's rounding error alone can pass the edge.
+        sizes = np.abs(self._raw)
+        sure = self.noise.unsquared(sizes - ROUNDING * sizes.max(initial=0))
+        return sure > times * self.noise.edge
 
     def _counted(self, times: float) -> Mask:
         return self._past(times) & (self._values > 0) if self._halved else self._past(times)
@@ -127,9 +132,13 @@ class Search:
             self._halved = is_mirrored(np.append(goals[goals < 0], self._raw.max()) - shift)
         # A column that is partly a pair past the edge has a large |Lx|, which pure noise keeps near
         # half the edge, and is no converged pair inside it.
-        lengths = self.noise.unsquared(np.hypot(self._raw, residuals))
+        self._lengths = self.noise.unsquared(np.hypot(self._raw, residuals))
         reaches = self.noise.unsquared(np.abs(self._raw) + residuals)
-        self._rising = np.minimum(lengths / 0.85, reaches)[~past] > self.noise.edge
+        self._rising = np.minimum(self._lengths / 0.85, reaches)[~past] > self.noise.edge
+        # Rounding in a nearly dependent block can fake a pair; a fresh product shows it.
+        doubtful = self._space.defects * self._raw.max() > SOUND * np.abs(self._raw)
+        if not refresh and doubtful[past].any():
+            self._take_ritz_pairs(refresh=True)
 
     def _is_full(self, times: float) -> bool:
         width = self._space.width
@@ -141,6 +150,8 @@ class Search:
         """Filter and widen until all that pass `times` the edge have surfaced, or enough have."""
         while True:
             self._filter(times, resolution, patience, enough)
+            if times == 1 and not enough() and not self._is_full(times):
+                self._unmix()
             if self.count == self.limit or not self._is_full(times):
                 return
             # If the last ones found are near the edge, few are left.
@@ -148,6 +159,15 @@ class Search:
             width = block_width(int(self._space.width * (1.5 if near else 2)))
             width = width if self._halved else min(width, solver_width(self.limit))
             self._reopen(width)
+
+    def _unmix(self) -> None:
+        """Where pairs at λ and -λ outnumber the columns, their mixtures have small Ritz values."""
+        mixed = (self._lengths > self.noise.edge) & ~self._past(1.0)
+        if len(self.noise.sides) == 1 and mixed.sum() > 1:
+            signs = np.zeros(self._space.width)
+            signs[np.flatnonzero(mixed)] = 1 / np.copysign(self._lengths, self._values)[mixed]
+            separate_signs(self._space, signs)
+            self._take_ritz_pairs()
 
     def _reopen(self, width: int) -> None:
         found = self._pairs(self._past(1.0), last=True).vectors
@@ -186,9 +206,6 @@ class Search:
                     space, interval, degree, self._raw, MAX_SWAMPING, advance, resumable=True
                 )
                 self._take_ritz_pairs()
-                # Rounding in a nearly dependent block can fake a pair; a fresh product shows it.
-                if space.defects[self._past(1.0)].max(initial=0) > SOUND:
-                    self._take_ritz_pairs(refresh=True)
 
 
 def _check_room(n: int, width: int, found: int, run: Run) -> None:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.sparse as sp
 
 from bigcomm.eigen.start import from_labels
 from bigcomm.errors import ResourceError
@@ -56,3 +57,21 @@ def test_a_start_that_is_mostly_noise_gives_way_to_a_narrower_block(run):
     start = from_labels(np.arange(600) // 6, noise.pencil.mass)
     search = Search(noise, 100, run, start=start).settle()
     assert search.count == 3 and search._space.width == 32
+
+
+def test_a_start_with_nothing_past_the_edge_counts_none(run):
+    ring = sp.eye(600, k=1) + sp.eye(600, k=599)
+    noise = noise_of(ring + ring.T, run)
+    start = from_labels(np.arange(600) // 10, noise.pencil.mass)
+    assert Search(noise, 60, run, start=start).settle().count == 0
+
+
+@pytest.mark.parametrize("mirrors", [False, True])
+def test_mirrored_pairs_that_outnumber_the_first_block_are_all_counted(run, mirrors):
+    path = sp.eye(30, k=1) + sp.eye(30, k=-1)
+    grid = sp.kronsum(path, path)
+    noise = noise_of(grid, run)
+    roots = np.sqrt(noise.sides[0].unit / noise.sides[0].mass)
+    values = np.linalg.eigvalsh(roots[:, None] * grid.toarray() * roots) + noise.sides[0].shift
+    assert noise.count(values) == 74
+    assert Search(noise, 100, run, mirrors=mirrors).settle(0.004).count == (74 if mirrors else 37)

@@ -113,3 +113,10 @@ def test_a_large_graph_with_poor_labels_is_searched_in_its_core(run, monkeypatch
     matrix, _ = block_graph([400, 400, 400], 0.02, 0.3)
     assert assess(matrix, np.arange(1200) % 3, run)["detectable"] and "core" in run.seconds
     assert not assess(matrix, np.arange(1200) % 4, run)["detectable"]
+
+
+@pytest.mark.parametrize("method", ["rsc", "di-sim"])
+@pytest.mark.parametrize("n", [150, 300, 1000])
+def test_a_complete_graph_has_no_communities(n, method):
+    complete = sp.csr_array(1 - np.eye(n))
+    assert not bigcomm.detect(complete, 2, method=method).report["signal"]["detectable"]
