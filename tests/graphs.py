@@ -6,6 +6,7 @@ import scipy.sparse as sp
 from bigcomm.engine.store import LocalStore
 from bigcomm.engine.threads import row_blocks
 from bigcomm.graph.adjacency import Adjacency
+from bigcomm.steps.noise_edge import Weights, calibrated_noise
 
 
 def adjacency_of(matrix, run, block_rows=97, directed=False):
@@ -22,6 +23,19 @@ def adjacency_of(matrix, run, block_rows=97, directed=False):
         kept.append(run.shelf.keep(arrays))
     reverse = adjacency_of(matrix.T, run, block_rows) if directed else None
     return Adjacency.measure(LocalStore(bounds, kept), weighted, run, reverse)
+
+
+def noise_of(matrix, run, directed=False):
+    graph = adjacency_of(matrix, run, directed=directed)
+    return calibrated_noise(graph, Weights.measure(graph, run), run)
+
+
+def noise_and_matrix(matrix, run, directed=False):
+    """The noise, and its Laplacian as a dense matrix."""
+    noise = noise_of(matrix, run, directed)
+    rows, columns = (np.sqrt(side.unit / side.mass) for side in (noise.sides[0], noise.sides[-1]))
+    shift = noise.sides[0].shift * np.eye(len(rows))
+    return noise, rows[:, None] * matrix.toarray() * columns + shift
 
 
 def sampled(expected, seed=0, directed=False):

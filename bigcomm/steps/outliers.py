@@ -91,10 +91,7 @@ class Search:
         return least_genuine(values, signed=len(self.noise.sides) == 1) >= self.limit
 
     def _past(self, times: float) -> Mask:
-        # In a nearly complete graph, the first value's rounding error alone can pass the edge.
-        sizes = np.abs(self._raw)
-        sure = self.noise.unsquared(sizes - ROUNDING * sizes.max(initial=0))
-        return sure > times * self.noise.edge
+        return self._sure > times * self.noise.edge
 
     def _counted(self, times: float) -> Mask:
         return self._past(times) & (self._values > 0) if self._halved else self._past(times)
@@ -115,6 +112,7 @@ class Search:
         self._degrees: list[int] = []  # of each polynomial applied
         self._raw: Floats = np.zeros(0)
         self._values: Floats = np.zeros(0)
+        self._sure: Floats = np.zeros(0)
         self._halved = False
         if n <= width:
             self._take_ritz_pairs()
@@ -125,6 +123,9 @@ class Search:
         self._raw, residuals = self._space.rayleigh_ritz()
         self._errors = residuals / max(self._raw.max(), 1e-300)
         self._values = self.noise.unsquared(self._raw)
+        # In a nearly complete graph, the first value's rounding error alone can pass the edge.
+        sizes = np.abs(self._raw)
+        self._sure = self.noise.unsquared(sizes - ROUNDING * sizes.max())
         past, shift = self._past(1.0), self.noise.sides[0].shift
         if not self.mirrors and past.any():
             # A mirror may lag behind its twin, so each is taken at the value it is heading for.
@@ -133,10 +134,10 @@ class Search:
         # A column that is partly a pair past the edge has a large |Lx|, which pure noise keeps near
         # half the edge, and is no converged pair inside it.
         self._lengths = self.noise.unsquared(np.hypot(self._raw, residuals))
-        reaches = self.noise.unsquared(np.abs(self._raw) + residuals)
+        reaches = self.noise.unsquared(sizes + residuals)
         self._rising = np.minimum(self._lengths / 0.85, reaches)[~past] > self.noise.edge
         # Rounding in a nearly dependent block can fake a pair; a fresh product shows it.
-        doubtful = self._space.defects * self._raw.max() > SOUND * np.abs(self._raw)
+        doubtful = self._space.defects * self._raw.max() > SOUND * sizes
         if not refresh and doubtful[past].any():
             self._take_ritz_pairs(refresh=True)
 

@@ -77,16 +77,19 @@ def _stands_out(
     # A mirrored eigenvalue splits the two sides, which is no evidence for groups that span them.
     mirrors = bool(np.trace(counts) <= counts.sum() / (2 * K))
     search = partial(Search, limit=K, run=run, mirrors=mirrors)
-    start = from_labels(labels, noises[0].pencil.mass) if near else None
-    if seen[0][0].entries > LARGE:
+    large = seen[0][0].entries > LARGE
+    if large:
         core = _on_core(noises[0], run)
         if (
             core.sides[0].graph.entries > K
             and search(core).drop_echoes().settle(*GLANCE).count == K
         ):
             return True
-    elif vectors is not None and len(vectors) == len(labels) and vectors.shape[1] >= K:
+    start = None
+    if not large and vectors is not None and len(vectors) == len(labels) and vectors.shape[1] >= K:
         start = from_vectors(vectors, K)
+    elif near:
+        start = from_labels(labels, noises[0].pencil.mass)
     return any(search(noise, start=start).drop_echoes().settle().count == K for noise in noises)
 
 

@@ -4,14 +4,9 @@ import scipy.sparse as sp
 
 from bigcomm.eigen.start import from_labels
 from bigcomm.errors import ResourceError
-from bigcomm.steps.noise_edge import Weights, calibrated_noise, published_noise
+from bigcomm.steps.noise_edge import Weights, published_noise
 from bigcomm.steps.outliers import Search
-from tests.graphs import adjacency_of, block_graph
-
-
-def noise_of(matrix, run, directed=False):
-    graph = adjacency_of(matrix, run, directed=directed)
-    return calibrated_noise(graph, Weights.measure(graph, run), run)
+from tests.graphs import adjacency_of, block_graph, noise_and_matrix, noise_of
 
 
 @pytest.mark.parametrize("directed", [False, True])
@@ -20,9 +15,7 @@ def noise_of(matrix, run, directed=False):
 )
 def test_the_search_agrees_with_a_dense_solver(run, K, inside, outside, directed):
     matrix, _ = block_graph([540 // K] * K, inside, outside, directed=directed)
-    noise = noise_of(matrix, run, directed)
-    rows, columns = (np.sqrt(side.unit / side.mass) for side in (noise.sides[0], noise.sides[-1]))
-    full = rows[:, None] * matrix.toarray() * columns + noise.sides[0].shift * np.eye(540)
+    noise, full = noise_and_matrix(matrix, run, directed)
     sizes = np.linalg.svd(full, compute_uv=False)
     assert noise.count(sizes) == K
     assert np.abs(Search(noise, 100, run).settle().pairs().values) == pytest.approx(
@@ -69,9 +62,7 @@ def test_a_start_with_nothing_past_the_edge_counts_none(run):
 @pytest.mark.parametrize("mirrors", [False, True])
 def test_mirrored_pairs_that_outnumber_the_first_block_are_all_counted(run, mirrors):
     path = sp.eye(30, k=1) + sp.eye(30, k=-1)
-    grid = sp.kronsum(path, path)
-    noise = noise_of(grid, run)
-    roots = np.sqrt(noise.sides[0].unit / noise.sides[0].mass)
-    values = np.linalg.eigvalsh(roots[:, None] * grid.toarray() * roots) + noise.sides[0].shift
+    noise, full = noise_and_matrix(sp.kronsum(path, path), run)
+    values = np.linalg.eigvalsh(full)
     assert noise.count(values) == 74
     assert Search(noise, 100, run, mirrors=mirrors).settle(0.004).count == (74 if mirrors else 37)

@@ -3,17 +3,8 @@ import pytest
 import scipy.sparse as sp
 
 from bigcomm.graph.mixing import mixing_counts
-from bigcomm.steps.noise_edge import Weights, calibrated_noise
 from bigcomm.steps.trials import _find_hubs, _weigh_inside, stars_stand_out, weakest_community
-from tests.graphs import adjacency_of, block_graph
-
-
-def noise_and_matrix(matrix, run, directed=False):
-    graph = adjacency_of(matrix, run, directed=directed)
-    noise = calibrated_noise(graph, Weights.measure(graph, run), run)
-    rows, columns = (np.sqrt(side.unit / side.mass) for side in (noise.sides[0], noise.sides[-1]))
-    shift = noise.sides[0].shift * np.eye(graph.n)
-    return noise, rows[:, None] * matrix.toarray() * columns + shift
+from tests.graphs import adjacency_of, block_graph, noise_and_matrix
 
 
 def random_groups(seed, directed=False):
