@@ -17,7 +17,7 @@ from bigcomm.steps.outliers import COARSE, Search
 # Each method's own max_k. Liu et al. call more than 30 meaningless for theirs.
 MAX_K = {"auto": 100, "bethe-hessian": 100, "eigengap": 30}
 DOZENS = 30
-FINE = 0.004  # how far past the edge an eigenvalue of a small graph is sure to be found
+FINE = 0.004  # how far past the edge the search of a small graph is planned to reach
 DELTAS = np.geomspace(1e-4, 1, 401)
 
 
