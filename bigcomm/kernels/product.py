@@ -17,11 +17,18 @@ CACHED = 1 << 16  # values of a block so small that prefetching only costs time
 
 @kernel(inline="always")
 def _term(
-    indices: Ints, weights: Floats, unit: float, entry: int, x: Floats, column: int, lanes: Any
+    indices: Ints,
+    weights: Floats,
+    unit: float,
+    entry: int,
+    ahead: int,
+    x: Floats,
+    column: int,
+    lanes: Any,
 ) -> Any:
-    width = x.shape[1]
+    width = x.shape[1] if len(lanes) > LINE else len(lanes)  # a constant, where it can be
     if len(lanes) > 1 and x.size > CACHED:
-        later = indices[np.uint64(min(entry + AHEAD, len(indices) - 1))] * width + column
+        later = indices[np.uint64(entry + ahead)] * width + column
         for line in range(0, len(lanes), LINE):
             prefetch(x, later + line)
     term = load(x, indices[np.uint64(entry)] * width + column, lanes)
@@ -35,21 +42,23 @@ def _gather(
     indices: Ints,
     weights: Floats,
     unit: float,
-    first: int,
+    entry: int,
     stop: int,
     x: Floats,
     column: int,
     lanes: Any,
 ) -> Any:
     """The weighted sum of the rows of `x` that these entries name, from `column` on."""
-    total, grouped = splat(0.0, lanes), stop - ((stop - first) & 3)
-    for group in range(first, grouped, 4):  # so that not every addition waits for the last
+    total, ahead = splat(-0.0, lanes), min(AHEAD, len(indices) - stop)
+    while entry + 4 <= stop:  # so that not every addition waits for the last
         part = splat(-0.0, lanes)
         for step in range(4):
-            part = add(part, _term(indices, weights, unit, group + step, x, column, lanes))
+            part = add(part, _term(indices, weights, unit, entry + step, ahead, x, column, lanes))
         total = add(total, part)
-    for entry in range(grouped, stop):
-        total = add(total, _term(indices, weights, unit, entry, x, column, lanes))
+        entry += 4
+    while entry < stop:
+        total = add(total, _term(indices, weights, unit, entry, ahead, x, column, lanes))
+        entry += 1
     return multiply(total, splat(1.0 if len(weights) else unit, lanes))
 
 
@@ -73,7 +82,8 @@ def block_product(
 ) -> None:
     """out = a (unit A x + offset) / mass + b own + c out, and norms = mass' out².
 
-    The width of `x` is a multiple of `len(lanes)`. Where `b` or `c` is zero its array is not read.
+    `lanes` spans the width of `x`, or two of its lines. Where `b` or `c` is zero its array is not
+    read.
     """
     width = x.shape[1]
     for column in range(0, width, len(lanes)):
