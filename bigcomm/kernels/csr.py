@@ -3,7 +3,10 @@
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints, Mask
+from bigcomm.kernels.intrinsics import prefetch
 from bigcomm.kernels.jit import kernel
+
+AHEAD = 12  # entries between the prefetch of a place and the write to it
 
 
 @kernel
@@ -43,6 +46,7 @@ def scatter_entries(
         for _ in range(2 if both else 1):
             block = np.uint32(row >> shift)
             place = np.uint64(cursors[block])
+            prefetch(columns, cursors[block] + 16)  # the line after this one
             cursors[block] += 1
             rows[place] = row & mask
             columns[place] = column
@@ -66,6 +70,11 @@ def _find_starts(keys: Ints, shift: int, mask: int, starts: Ints) -> None:
         total, starts[digit] = total + starts[digit], total
 
 
+@kernel(inline="always")
+def _later_digit(keys: Ints, entry: int, shift: int, mask: int) -> np.uint64:
+    return np.uint64((keys[np.uint64(min(entry + AHEAD, len(keys) - 1))] >> shift) & mask)
+
+
 @kernel
 def sort_by_digit(
     keys: Ints, values: Floats, shift: int, ends: Ints, sorted_keys: Ints, sorted_values: Floats
@@ -74,6 +83,7 @@ def sort_by_digit(
     mask = len(ends) - 1
     _find_starts(keys, shift, mask, ends)
     for entry in range(len(keys)):
+        prefetch(sorted_keys, ends[_later_digit(keys, entry, shift, mask)])
         key = keys[entry]
         bucket = np.uint64((key >> shift) & mask)
         place = np.uint64(ends[bucket])
@@ -89,10 +99,12 @@ def sort_by_row(keys: Ints, values: Floats, indptr: Ints, indices: Ints, weights
     ends = indptr[1:]
     _find_starts(keys, 32, 0xFFFF, ends)
     for entry in range(len(keys)):
-        row = np.uint64(keys[entry] >> 32)
+        prefetch(indices, ends[_later_digit(keys, entry, 32, 0xFFFF)])
+        key = keys[entry]
+        row = np.uint64(key >> 32)
         place = np.uint64(ends[row])
         ends[row] += 1
-        indices[place] = keys[entry]
+        indices[place] = key
         if len(values):
             weights[place] = values[entry]
 
