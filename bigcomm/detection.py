@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -13,12 +14,14 @@ from bigcomm.engine.machine import peak_memory
 from bigcomm.engine.run import Run
 from bigcomm.errors import InputError
 from bigcomm.graph.graph import Graph
+from bigcomm.graph.mixing import community_sizes
 from bigcomm.graph.regions import Region, count_large, largest_components
 from bigcomm.io.tables import match_ids
 from bigcomm.methods.choose_k import MAX_K, choose_k
 from bigcomm.methods.fit import Fit
-from bigcomm.methods.numbering import community_sizes, numbers_as_before, numbers_by_size, renumber
-from bigcomm.methods.regions import fit_region, join_fits, share_communities
+from bigcomm.methods.joining import Part, join_fits
+from bigcomm.methods.numbering import numbers_as_before, numbers_by_size
+from bigcomm.methods.regions import fit_region, share_communities
 from bigcomm.methods.table import METHODS
 from bigcomm.report import assess, churn_record, solver_record
 from bigcomm.result import STATUSES, Embedding, Result
@@ -53,9 +56,8 @@ def solve(graph: Graph, job: Job, run: Run) -> Result:
     quality = assess(graph, regions, fits, shares, run)
     with run.stage("result"):
         embedding = _embedding(fits[0], regions[0], run)
-        fit = join_fits(fits, regions, shares, graph.n_nodes)
+        fit, numbers, churn = _joined(graph, fits, regions, shares, job, run)
         del fits, regions
-        fit, numbers, churn = _numbered(graph, fit, K, job)
         sizes = community_sizes(fit.labels, int(numbers[-1]) + 1)
         if method.kind != "directed" and (filled := np.count_nonzero(sizes)) < K:
             run.warn(f"only {filled} of the {K} communities have nodes; try a smaller K")
@@ -131,19 +133,33 @@ def _estimate(regions: list[Region], run: Run) -> list[int]:
     return shares[::-1]
 
 
-def _numbered(graph: Graph, fit: Fit, K: int, job: Job) -> tuple[Fit, Ints, dict[str, Any]]:
+def _joined(
+    graph: Graph, fits: list[Fit], regions: list[Region], shares: list[int], job: Job, run: Run
+) -> tuple[Fit, Ints, dict[str, Any]]:
+    """The fit of the whole graph, its communities' numbers, and the record of any churn."""
+    spans = [slice(*span) for span in pairwise([0, *accumulate(shares)])]
     if job.previous is None:
-        return renumber(fit, numbers_by_size(fit.labels, K)), np.arange(K), {}
-    ids, labels = job.previous
-    known = match_ids(graph.ids, ids)
-    if (known < 0).all():
-        raise InputError(
-            "the previous result shares no node id with this graph; is it the right one?"
-        )
-    earlier = np.where(known >= 0, labels[known], -1)
-    numbers = numbers_as_before(fit.labels, earlier, K)
-    fit = renumber(fit, numbers)
-    return fit, np.sort(numbers), {"previous": churn_record(fit.labels, earlier, known, len(ids))}
+        sizes = [community_sizes(fit.labels, K) for fit, K in zip(fits, shares, strict=True)]
+        numbers = numbers_by_size(np.concatenate(sizes))
+    else:
+        known = match_ids(graph.ids, job.previous[0])
+        if (known < 0).all():
+            raise InputError(
+                "the previous result shares no node id with this graph; is it the right one?"
+            )
+        earlier = np.where(known >= 0, job.previous[1][known], -1)
+        labels = np.full(graph.n_nodes, -1)
+        for fit, region, span in zip(fits, regions, spans, strict=True):
+            labels[region.rows] = np.where(fit.labels < 0, -1, fit.labels + span.start)
+        numbers = numbers_as_before(labels, earlier, sum(shares))
+    parts = [
+        Part(fit, region.rows, numbers[span])
+        for fit, region, span in zip(fits, regions, spans, strict=True)
+    ]
+    joined, churn = join_fits(parts, graph.n_nodes, run), {}
+    if job.previous is not None:
+        churn["previous"] = churn_record(joined.labels, earlier, known, len(job.previous[0]))
+    return joined, np.sort(numbers), churn
 
 
 def _statuses(graph: Graph, labels: Ints, large: int) -> Ints:

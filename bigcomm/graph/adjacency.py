@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -10,7 +11,8 @@ from bigcomm.arrays import Array, Floats, Ints, Mask
 from bigcomm.engine.buffers import allocate, trimmed
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block, Store
-from bigcomm.kernels.csr import relabel, row_moments, take_subgraph
+from bigcomm.kernels.csr import relabel, row_lengths, row_moments, take_subgraph
+from bigcomm.kernels.nodes import number_kept
 
 Value = TypeVar("Value")
 
@@ -66,10 +68,10 @@ class Adjacency:
         """
         if mask.all():
             return self
-        before = np.zeros(self.n + 1, np.int32)
-        np.cumsum(mask, out=before[1:])
-        bounds = [slice(int(before[b.start]), int(before[b.stop])) for b in self.store.bounds]
-        position = np.where(mask, before[:-1], np.int32(-1))
+        ends = accumulate(int(np.count_nonzero(mask[rows])) for rows in self.store.bounds)
+        bounds = [slice(*span) for span in pairwise([0, *ends])]
+        position = allocate(self.n, np.int32)
+        number_kept(mask, position)
         in_place = consume and self.store.engine == "memory"
         run = run.for_pass(self.entries + 2 * self.n)
         store = self.store.derive(run, _take_subgraph, (position, in_place), bounds, consume)
@@ -89,7 +91,7 @@ def _entries(block: Block) -> tuple[Ints, Floats]:
 
 
 def _measure_rows(block: Block, counts: Ints, degrees: Floats) -> int:
-    degrees[:] = counts[:] = np.diff(block.indptr)
+    row_lengths(block.indptr, counts, degrees)
     if len(block.weights):
         row_moments(block.indptr, block.weights, 1.0, False, degrees)
     return len(block.indices)

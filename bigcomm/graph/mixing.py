@@ -1,4 +1,4 @@
-"""Edge weight between communities, and the modularity that follows from it."""
+"""The sizes of communities, the edge weight between them, and the modularity that follows."""
 
 import numpy as np
 
@@ -7,8 +7,16 @@ from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.kernels.mixing import count_between
+from bigcomm.kernels.nodes import count_labels
 
 FLAT = np.zeros(0, np.float32)
+
+
+def community_sizes(labels: Ints, K: int) -> Ints:
+    """The number of nodes with each label from 0 to K - 1."""
+    counts = np.zeros(K + 1, np.int64)
+    count_labels(labels.astype(np.int32, copy=False), counts)
+    return counts[1:]
 
 
 def mixing_counts(

@@ -20,6 +20,7 @@ from bigcomm.io.hashing import IntegerTable, TextTable, parse_integers, text_ord
 from bigcomm.io.kinds import as_bytes, id_kind, ids_from_values
 from bigcomm.io.limits import check_node_count
 from bigcomm.kernels.ids import code_dense
+from bigcomm.kernels.nodes import number_kept
 
 
 class CodedEdges(NamedTuple):
@@ -184,9 +185,7 @@ def _merge_dense(every: list[Vocabulary], kind: pa.DataType) -> tuple[pa.Array, 
         seen[: len(vocabulary.seen)] |= vocabulary.seen.view(np.bool_)
     ids = np.flatnonzero(seen)
     lookup = allocate(0 if len(ids) == len(seen) else len(seen), np.int32)
-    lookup[:] = seen[: len(lookup)]
-    lookup[:1] -= 1
-    np.cumsum(lookup, out=lookup)
+    number_kept(seen, lookup)
     return as_arrow(ids).view(kind), [lookup] * len(every)
 
 

@@ -28,11 +28,16 @@ def find_links(indptr: Ints, indices: Ints, roots: Ints, giant: int, links: Ints
 
 @kernel
 def join_trees(parents: Ints, first: int, links: Ints) -> int:
-    """Join node `first + i` to `links[i]`; return the number of joins. Lower nodes are parents."""
+    """Join node `first + i` to `links[i]`, unless its tree has been joined to a lower one.
+
+    The trees come in flat, and lower nodes are parents. Returns the number of joins.
+    """
     joins = 0
     for row in range(len(links)):
         prefetch(parents, links[min(row + AHEAD, len(links) - 1)])
         low, high = parents[first + row], links[row]
+        if parents[np.uint32(low)] != low:  # one join for each tree still halves their number
+            continue
         while low != high:
             if low > high:
                 low, high = high, low

@@ -7,16 +7,24 @@ from bigcomm.kernels.jit import kernel
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def project_out(points: Floats, direction: Floats, residuals: Floats) -> int:
-    """Take a unit direction out of each row's squared length; return the row that keeps most."""
+def longest_remainder(points: Floats, basis: Floats, squares: Floats, taken: Ints) -> int:
+    """The row that keeps most of its length once the orthonormal `basis` is taken out.
+
+    `squares` holds each row's squared length without the first `taken[row]` directions. It can only
+    fall, so a row that is behind already is passed over.
+    """
     longest, most = 0, -np.inf
     for row in range(points.shape[0]):
-        along = 0.0
-        for axis in range(points.shape[1]):
-            along += points[row, axis] * direction[axis]
-        residuals[row] -= along * along
-        if residuals[row] > most:
-            longest, most = row, residuals[row]
+        if squares[row] <= most:
+            continue
+        for step in range(taken[row], len(basis)):
+            along = 0.0
+            for axis in range(points.shape[1]):
+                along += points[row, axis] * basis[np.uint64(step), axis]
+            squares[row] -= along * along
+        taken[row] = len(basis)
+        if squares[row] > most:
+            longest, most = row, squares[row]
     return longest
 
 

@@ -1,12 +1,11 @@
-"""Running a recipe on each large component, and joining the fits."""
+"""Running a recipe on each large component, with its share of the communities."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from bigcomm.arrays import Array, Floats
+from bigcomm.arrays import Floats
 from bigcomm.eigen.leading import leading_eigenpairs
 from bigcomm.eigen.operators import regularized_laplacian
 from bigcomm.eigen.pairs import Eigenpairs, is_mirrored
@@ -58,49 +57,3 @@ def fit_region(
         fit.corners = np.array([graph.degrees.argmax()])
         fit.theta = graph.degrees / np.sqrt(graph.degrees.sum())
     return fit
-
-
-def join_fits(fits: Sequence[Fit], regions: Sequence[Region], shares: Sequence[int], n: int) -> Fit:
-    """One fit for all n nodes. Its vectors are those of the first, largest region alone."""
-    if isinstance(regions[0].rows, slice):
-        return fits[0]
-    ends = np.cumsum(shares)
-    spans = [slice(int(end - share), int(end)) for end, share in zip(ends, shares, strict=True)]
-    parts = list(zip(fits, regions, spans, strict=True))
-
-    def gathered(name: str, blank: Any) -> Any:
-        if any(getattr(fit, name) is None for fit in fits):
-            return None
-        whole = np.full(n, blank)
-        for fit, region, span in parts:
-            part: Array = getattr(fit, name)
-            whole[region.rows] = np.where(part < 0, -1, part + span.start) if blank == -1 else part
-        return whole
-
-    values = np.concatenate([fit.pairs.values for fit in fits])
-    residuals = np.concatenate([fit.pairs.residuals for fit in fits])
-    order = np.argsort(-np.abs(values) * np.where(values > 0, 1.001, 1), kind="stable")
-    joined = Fit(
-        gathered("labels", np.int32(-1)),
-        replace(fits[0].pairs, values=values[order], residuals=residuals[order]),
-        confidence=gathered("confidence", np.float32(0)),
-        theta=gathered("theta", 0.0),
-        sender=gathered("sender", np.int32(-1)),
-        receiver=gathered("receiver", np.int32(-1)),
-    )
-    if fits[0].memberships is not None:
-        joined.memberships = np.zeros((n, ends[-1]), fits[0].memberships.dtype)
-        for fit, region, span in parts:
-            joined.memberships[region.rows, span] = fit.memberships
-    if all(fit.corners is not None for fit in fits):
-        rows = np.arange(n)
-        joined.corners = np.concatenate(
-            [rows[region.rows][fit.corners] for fit, region, _ in parts]
-        )
-    if all(fit.P is not None for fit in fits):
-        joined.P = np.zeros((ends[-1], ends[-1]))
-        for fit, _, span in parts:
-            joined.P[span, span] = fit.P
-            if joined.theta is None and fit.theta is not None:
-                joined.P[span, span] *= fit.theta.mean() ** 2
-    return joined

@@ -12,7 +12,7 @@ from bigcomm.eigen.start import from_labels, from_vectors
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.core import LARGE, find_core
-from bigcomm.graph.mixing import mixing_counts
+from bigcomm.graph.mixing import community_sizes, mixing_counts
 from bigcomm.graph.pattern import pattern
 from bigcomm.steps.echoes import may_be_echo
 from bigcomm.steps.noise_edge import Noise, Weights, blocks_stand_out, calibrated_noise, views
@@ -33,7 +33,7 @@ def assess_signal(
     `counts` is its `mixing_counts`, and `vectors` are any eigenvectors that the method found.
     """
     K, seen = len(counts), views(graph, run)
-    sizes = np.bincount(labels + 1, minlength=K + 1)[1:]
+    sizes = community_sizes(labels, K)
     telling = not may_be_echo(graph, labels, counts)
     detectable = K > 1 and (
         (telling and _plainly_stands_out(graph, labels, sizes, counts, run))

@@ -1,9 +1,12 @@
 """Corners of rows that lie in a simplex."""
 
+import math
+
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints, Mask
 from bigcomm.engine.run import Run
+from bigcomm.engine.threads import row_blocks
 from bigcomm.kernels import corners as kernels
 from bigcomm.steps.rows import squared_lengths
 from bigcomm.steps.subsample import sample_rows
@@ -22,14 +25,19 @@ def successive_projection(points: Floats, K: int, run: Run, barred: Mask | None 
     if barred is not None:
         residuals[barred] = -np.inf
     corners, basis = [int(residuals.argmax())], np.zeros((K - 1, points.shape[1]))
+    taken = np.zeros(len(points), np.int16)
 
-    def project(rows: slice) -> int:
-        return rows.start + kernels.project_out(points[rows], direction, residuals[rows])
+    def longest(rows: slice) -> int:
+        known = basis[: len(corners)]
+        return rows.start + kernels.longest_remainder(
+            points[rows], known, residuals[rows], taken[rows]
+        )
 
+    blocks = row_blocks(len(points), 1 << 17)  # long ones, so that most rows are behind
     for direction in basis:
         left = points[corners[-1]] - (basis @ points[corners[-1]]) @ basis
-        direction[:] = left / max(np.linalg.norm(left), 1e-300)
-        corners.append(max(run.threads.rows(project, len(points)), key=residuals.__getitem__))
+        direction[:] = left / max(math.sqrt(left @ left), 1e-300)
+        corners.append(max(run.threads.map(longest, blocks), key=residuals.__getitem__))
     return np.array(corners)
 
 
