@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bigcomm.io.naming import usual_ends
 
-SAMPLE_ROWS = 100
+SAMPLE_ROWS, FEW_ROWS = 100, 5
 BLANKS = " "
 _DELIMITERS = ("\t", ";", "|", ",", BLANKS)
 _MARKS = frozenset(_DELIMITERS) - {BLANKS}
@@ -15,6 +15,9 @@ _QUOTED_FIELD = re.compile(rf"(?<![^,;|\s]){_QUOTED}")
 # A comment, or a row, whose quoted fields may hold line breaks.
 _LINE = re.compile(
     rf'([ \t]*[#%][^\r\n]*|(?:[^\r\n"]++|(?<![^,;|\s]){_QUOTED}(?=[,;|\s])|")*+)(?:\r\n?|\n)'
+)
+_PLAIN_ROWS = re.compile(
+    rf"[0-9]+([,;|\t ])[0-9]+\r?\n(?:[0-9]+\1[0-9]+\r?\n){{{SAMPLE_ROWS - 2}}}"
 )
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
@@ -28,15 +31,20 @@ class Line(NamedTuple):
 
 
 def first_lines(head: str) -> tuple[list[Line], bool]:
-    """The complete lines up to `SAMPLE_ROWS` rows of data, and whether there are that many."""
+    """The complete lines up to `SAMPLE_ROWS` rows of data, and whether there are that many.
+
+    Where all of those but the first are pairs of integers in one form, a few stand for the rest.
+    """
     lines: list[Line] = []
-    rows, position = 0, int(head.startswith("\ufeff"))
-    while rows < SAMPLE_ROWS and (match := _LINE.match(head, position)):
+    rows, wanted, position = 0, SAMPLE_ROWS, int(head.startswith("\ufeff"))
+    while rows < wanted and (match := _LINE.match(head, position)):
+        if rows == 1 and _PLAIN_ROWS.match(head, position):
+            wanted = FEW_ROWS
         if stripped := match[1].lstrip():
             lines.append(Line(position, match[1], marked := stripped[0] in "#%"))
             rows += not marked
         position = match.end()
-    return lines, rows == SAMPLE_ROWS
+    return lines, rows == wanted
 
 
 def line_breaks(data: bytes, end: int | None = None) -> int:

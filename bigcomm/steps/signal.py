@@ -1,6 +1,7 @@
 """Whether the communities that were found stand out from the noise, and by how much."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -14,6 +15,7 @@ from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.core import LARGE, find_core
 from bigcomm.graph.mixing import community_sizes, mixing_counts
 from bigcomm.graph.pattern import pattern
+from bigcomm.kernels.product import LINE
 from bigcomm.steps.echoes import may_be_echo
 from bigcomm.steps.noise_edge import Noise, Weights, blocks_stand_out, calibrated_noise, views
 from bigcomm.steps.outliers import Search
@@ -72,19 +74,15 @@ def _stands_out(
         if weakest > 1:
             return True
         near |= weakest > 0.5  # else random columns are the better start
-    if not seen[0][0].reverse and stars_stand_out(noises[0], K, run):
-        return True
     # A mirrored eigenvalue splits the two sides, which is no evidence for groups that span them.
     mirrors = bool(np.trace(counts) <= counts.sum() / (2 * K))
     search = partial(Search, limit=K, run=run, mirrors=mirrors)
     large = seen[0][0].entries > LARGE
-    if large:
-        core = _on_core(noises[0], run)
-        if (
-            core.sides[0].graph.entries > K
-            and search(core).drop_echoes().settle(*GLANCE).count == K
-        ):
-            return True
+    proofs = [] if seen[0][0].reverse else [partial(stars_stand_out, noises[0], K, run)]
+    if large:  # a search in a narrow block costs less than the stars' passes over all edges
+        proofs.insert(int(K >= LINE), partial(_core_stands_out, noises[0], search, K, run))
+    if any(proof() for proof in proofs):
+        return True
     start = None
     if not large and vectors is not None and len(vectors) == len(labels) and vectors.shape[1] >= K:
         start = from_vectors(vectors, K)
@@ -93,10 +91,11 @@ def _stands_out(
     return any(search(noise, start=start).drop_echoes().settle().count == K for noise in noises)
 
 
-def _on_core(noise: Noise, run: Run) -> Noise:
+def _core_stands_out(noise: Noise, search: Callable[[Noise], Search], K: int, run: Run) -> bool:
     mask, core = find_core(noise.sides[0].graph, run)
     graphs = zip(noise.sides, (core, core.transpose), strict=False)
-    return replace(noise, sides=[side.within(graph, mask) for side, graph in graphs])
+    within = replace(noise, sides=[side.within(graph, mask) for side, graph in graphs])
+    return core.entries > K and search(within).drop_echoes().settle(*GLANCE).count == K
 
 
 def _rates(graph: Adjacency, weights: Weights, sizes: Ints, counts: Floats) -> tuple[float, float]:
