@@ -181,4 +181,5 @@ def _embedding(fit: Fit, region: Region, run: Run) -> Embedding:
         if fit.corners is not None:
             kept[fit.corners] = True
         rows = np.flatnonzero(kept)
-    return Embedding(rows if isinstance(region.rows, slice) else region.rows[rows], vectors[rows])
+    nodes = rows if isinstance(region.rows, slice) else region.rows[rows]
+    return Embedding(nodes, vectors.take(rows, axis=0))

@@ -148,7 +148,7 @@ def modularity(source: Any, labels: ArrayLike) -> float:
         raise ParameterError(f"there are {len(codes):,} labels for the graph's {A.n:,} nodes")
     if not A.entries:
         raise InputError("a graph without edges has no modularity")
-    total = A.degrees.sum()
+    total = A.volume
     sent, received = (np.bincount(codes, side.degrees)[1:] / total for side in (A, A.transpose))
     # A community of one node holds no edge, so it needs no place in a pass.
     groups = 1 + np.flatnonzero(np.bincount(codes)[1:] > 1)

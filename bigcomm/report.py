@@ -22,7 +22,7 @@ def assess(
     graph: Graph, regions: Sequence[Region], fits: Sequence[Fit], shares: Sequence[int], run: Run
 ) -> dict[str, Any]:
     """Modularity and signal, from one pass over each region."""
-    total, score, signals = float(graph.adjacency.degrees.sum()), 0.0, []
+    total, score, signals = graph.adjacency.volume, 0.0, []
     for region, fit, K in zip(regions, fits, shares, strict=True):
         with run.stage("modularity"):
             counts = mixing_counts(region.adjacency, fit.labels, K, run)

@@ -73,7 +73,7 @@ def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
                 lacking[known - 1] = max(lacking[known - 1], due)
             needed = ((lacking + math.log(2)) / growth_rates(sizes[wanted], low, high)).max()
             # The interval is only as good as the Ritz values, so early rounds stay short.
-            degree = max(2, min(math.ceil(needed), max(8, spent // 2), 200))
+            degree = max(2, min(math.ceil(needed), max(12, spent // 2), 200))
             swamping = MAX_SWAMPING
             if not request.positive and spent > 16:
                 # In a crowd of near ties, spare columns would hand their mirrors to the wanted.

@@ -117,7 +117,7 @@ def multiply(pencil: Pencil, x: Floats, run: Run, column_mass: Floats | None = N
 
 def adjacency(graph: Adjacency) -> Operator:
     """A itself."""
-    mean = float(graph.degrees.mean())
+    mean = graph.mean_degree
     return Operator(graph, np.ones(graph.n, np.float32), 1 / mean, scale=mean)
 
 
@@ -128,7 +128,7 @@ def regularized_laplacian(
 
     With `complete`, tau / n is also added to every entry of A.
     """
-    mean = float(graph.degrees.mean())
+    mean = graph.mean_degree
     tau = mean if tau is None else tau
     if not 0 <= tau < np.inf:
         raise ParameterError(f"tau must be a finite number of at least 0, not {tau!r}")

@@ -1,6 +1,7 @@
 """What a solver is asked, and what it returns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -62,7 +63,7 @@ class Request:
         # Where sizes tie within the tolerance, the better converged pair wins.
         sizes = self.sizes(values, residuals) - min(self.tolerances.min(), TOLERANCE) * residuals
         sizes[values.argmax()] = np.inf
-        return np.argsort(-sizes, kind="stable")
+        return (-sizes).argsort(kind="stable")
 
     def allowed(self, values: Floats, polish: bool = False) -> Floats:
         """The residual allowed to each of the ordered `values` that is wanted.
@@ -70,8 +71,12 @@ class Request:
         `polish` asks two more digits of the pairs that are not meant to be rough.
         """
         wanted = np.abs(values[: self.count]) + 1e-300
-        tolerances = self.tolerances * np.where(polish & (self.tolerances <= TOLERANCE), 0.01, 1)
-        return np.maximum(tolerances * wanted, (ROUNDING if polish else FLOOR) * wanted.max())
+        tolerances, floor = (self._polished, ROUNDING) if polish else (self.tolerances, FLOOR)
+        return np.maximum(tolerances * wanted, floor * wanted.max())
+
+    @cached_property
+    def _polished(self) -> Floats:
+        return self.tolerances * np.where(self.tolerances <= TOLERANCE, 0.01, 1)
 
 
 def not_converged(solver: str, detail: str) -> ConvergenceError:

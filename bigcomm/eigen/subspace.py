@@ -10,7 +10,7 @@ from bigcomm.eigen.start import Start
 from bigcomm.eigen.tall import LANES, randomize, tall_block
 from bigcomm.engine.buffers import release_unused
 from bigcomm.engine.run import Run
-from bigcomm.kernels.tall import mix_columns, project, rotate, scale_rows
+from bigcomm.kernels.tall import equilibrate, mix_columns, project, rotate, scale_rows
 
 LOST_RANK = 1e-6  # below this, an eigenvalue of a float32 Gram matrix is rounding error
 SOUND = 1e-3  # the defect up to which a Ritz pair can be trusted
@@ -64,17 +64,17 @@ class Subspace:
 
         Columns lost to rounding come last, and are drawn afresh.
         """
-        upper = np.add.reduce(self.run.threads.rows(self._project, self.n), dtype=float)
-        places = np.arange(self.width)
-        gram, projected = np.where(places[:, None] <= places, upper, upper.transpose(0, 2, 1))
-        scales = np.maximum(gram.diagonal(), 1e-300)[:, None] ** -0.5
-        strengths, directions = np.linalg.eigh(scales * gram * scales.T)
+        pair = np.add.reduce(self.run.threads.rows(self._project, self.n), dtype=float)
+        scales = np.empty((self.width, 1))
+        equilibrate(pair, scales)
+        gram, projected = pair
+        strengths, directions = np.linalg.eigh(gram)
         lost = strengths.searchsorted(LOST_RANK)
-        basis = scales * directions[:, lost:] / np.sqrt(strengths[lost:])
+        basis = directions[:, lost:] / np.sqrt(strengths[lost:])
         values, turn = np.linalg.eigh(basis.T @ projected @ basis)
         rank = len(values)
         rotation, shifts = np.zeros(gram.shape, np.float32), np.zeros(self.width, np.float32)
-        rotation[:, :rank], shifts[:rank] = basis @ turn * self.n**0.5, -values
+        rotation[:, :rank], shifts[:rank] = basis @ turn * (scales * self.n**0.5), -values
         sums = self.run.threads.rows(lambda rows: self._rotate(rows, rotation, shifts), self.n)
         lengths, squares = np.add.reduce(sums, dtype=float)[:, :rank] / self.n
         self.defects = np.abs(lengths - 1)

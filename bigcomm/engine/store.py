@@ -63,7 +63,8 @@ class LocalStore:
         self, run: Run, task: Callable[..., Value], shared: Sequence[Any], rows: Sequence[Array]
     ) -> list[Value]:
         def call(index: int) -> Value:
-            return task(self._block(index), *shared, *(tall[self.bounds[index]] for tall in rows))
+            cut = self.bounds[index]
+            return task(self._block(index), *shared, *[tall[cut] for tall in rows])
 
         return run.threads.map(call, range(len(self.kept)))
 

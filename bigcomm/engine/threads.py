@@ -36,7 +36,7 @@ class Threads:
     def __init__(self, count: int) -> None:
         self.count = count
         self.stopping = False
-        self._pool = ThreadPoolExecutor(max(count - 1, 1), thread_name_prefix="bigcomm")
+        self._pool: ThreadPoolExecutor | None = None
 
     def map(self, function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
         """The results in the order of `items`. The calling thread works too."""
@@ -56,6 +56,7 @@ class Threads:
                 errors.append(error)  # the first is the cause; others may only be stopping
                 self.stopping = True
 
+        self._pool = self._pool or ThreadPoolExecutor(self.count - 1, thread_name_prefix="bigcomm")
         others = [self._pool.submit(work) for _ in range(min(self.count, len(jobs)) - 1)]
         work()
         wait([other for other in others if not other.cancel()])
@@ -66,11 +67,12 @@ class Threads:
 
     def rows(self, function: Callable[[slice], Value], n: int) -> list[Value]:
         """Call `function` on each row block of a tall array."""
-        return self.map(function, row_blocks(n))
+        return [function(slice(0, n))] if 0 < n <= ROW_BLOCK else self.map(function, row_blocks(n))
 
     def close(self) -> None:
         self.stopping = True
-        self._pool.shutdown(cancel_futures=True)
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
 
 
 @cache

@@ -40,6 +40,15 @@ class Adjacency:
         return len(self.counts)
 
     @property
+    def mean_degree(self) -> float:
+        return self.volume / self.n
+
+    @property
+    def volume(self) -> float:
+        """The sum of all entries."""
+        return float(self.degrees.sum() if self.weighted else self.entries)
+
+    @property
     def transpose(self) -> "Adjacency":
         return self.reverse or self
 

@@ -18,7 +18,7 @@ from bigcomm.io.sources import EdgeSource
 
 MAX_READERS = 8  # each has its own table of ids
 BANDS = 4
-SMALL_BATCH = 50_000  # rows that are not worth a look at the memory in use
+SMALL_BATCH = 50_000  # rows that are not worth any care for memory
 
 
 def build_graph(
@@ -87,7 +87,7 @@ def _build_here(
         del coded, vocabularies, lookups
         run = run.for_pass(4 * built.rows)
         with run.stage("build"):
-            layout = Layout(len(ids), BANDS)
+            layout = Layout(len(ids), BANDS if built.rows > SMALL_BATCH else 1)
             bands, built.loops = _split(jobs, layout, directed, run)
             built.stores = [_assemble(bands, layout, run) for _ in range(1 + directed)]
     return built

@@ -10,7 +10,9 @@ from bigcomm.engine.buffers import copied
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.graph.adjacency import Adjacency
+from bigcomm.graph.mixing import community_sizes
 from bigcomm.kernels.components import find_links, flatten_trees, join_trees
+from bigcomm.kernels.csr import relabel
 
 
 def components(graph: Adjacency, run: Run) -> tuple[Ints, Ints]:
@@ -51,18 +53,16 @@ def _find_links(block: Block, roots: Ints, giant: int, links: Ints) -> None:
 
 def _commonest(roots: Ints) -> int:
     """The root of a large tree, by a sample."""
-    return int(mode(roots[:: len(roots) // 128 + 1].tolist()))
+    return int(mode(roots[:: len(roots) // 32 + 1].tolist()))
 
 
 def _number_by_size(roots: Ints) -> tuple[Ints, Ints]:
     if not roots.any():
         return roots, np.array([len(roots)])
-    giant = _commonest(roots)
-    rest = np.flatnonzero(roots != giant)
-    others, places, sizes = np.unique(roots[rest], return_inverse=True, return_counts=True)
-    sizes = np.append(sizes, len(roots) - len(rest))
-    order = np.lexsort((np.append(others, giant), -sizes))
-    ranks = np.argsort(order)
-    roots[:] = ranks[-1]
-    roots[rest] = ranks[places]
-    return roots, sizes[order]
+    sizes = community_sizes(roots, len(roots))
+    found = sizes.nonzero()[0]
+    found = found[(-sizes[found]).argsort(kind="stable")]
+    ranks = np.empty(len(roots), np.int32)
+    ranks[found] = np.arange(len(found))
+    relabel(roots, ranks, roots)
+    return roots, sizes[found]

@@ -6,6 +6,7 @@ cache. An input is dropped as soon as the next step has it, so the edges exist a
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -45,7 +46,7 @@ class Layout:
     n: int
     band_count: int
 
-    @property
+    @cached_property
     def shift(self) -> int:
         """The log of a block's rows: at most 16, so that a row's place fits 16 bits.
 
@@ -54,11 +55,11 @@ class Layout:
         """
         return min(max(min((self.n // 64).bit_length(), 13), (self.n // 512).bit_length(), 11), 16)
 
-    @property
+    @cached_property
     def bounds(self) -> list[slice]:
         return row_blocks(self.n, 1 << self.shift)
 
-    @property
+    @cached_property
     def bands(self) -> list[range]:
         blocks = len(self.bounds)
         count = min(self.band_count, blocks)
@@ -103,7 +104,7 @@ def _scatter(
 ) -> list[list[Array]]:
     offsets = np.zeros(len(layout.bounds) + 1, np.int64)
     csr.count_entries(source, target, both, layout.shift, offsets[1:])
-    np.cumsum(offsets, out=offsets)
+    offsets = offsets.cumsum()
     rows, columns = allocate(offsets[-1], np.uint16), allocate(offsets[-1], np.int32)
     values = allocate(offsets[-1] if len(weights) else 0, float)
     entries = (rows, columns, values)

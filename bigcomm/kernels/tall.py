@@ -88,6 +88,19 @@ def project(x: Floats, z: Floats, mass: Floats, out: Floats) -> None:
 
 
 @kernel
+def equilibrate(pair: Floats, scales: Floats) -> None:
+    """Complete `project`'s triangles, as if each column were scaled to length 1 by `scales`."""
+    width = pair.shape[1]
+    for column in range(width):
+        scales[column, 0] = 1 / math.sqrt(max(pair[0, column, column], 1e-300))
+    for matrix in range(2):
+        for left in range(width):
+            for right in range(left, width):
+                value = pair[matrix, left, right] * scales[left, 0] * scales[right, 0]
+                pair[matrix, left, right] = pair[matrix, right, left] = value
+
+
+@kernel
 def rotate(
     x: Floats, z: Floats, mass: Floats, turn: Floats, shifts: Floats, lanes: Any, work: Floats
 ) -> None:

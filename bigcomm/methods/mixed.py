@@ -77,7 +77,7 @@ def occam(graph: Adjacency, K: int, run: Run, *, tau: float | None = None) -> Fi
     if tau is None:
         noisy = row_variances(graph, pairs.values, run).any()  # without noise, tau only biases
         tau = noisy * 0.1 * (graph.entries / (n * (n - 1) * K)) ** 0.2 * K**1.5 / n**0.3
-    roots = np.sqrt(pairs.values * graph.entries / graph.degrees.sum()).astype(np.float32)
+    roots = np.sqrt(pairs.values * graph.entries / graph.volume).astype(np.float32)
     sample = sample_rows(n, K, run)
     rows = unit_rows(pairs.vectors[sample] * roots, run, float(tau))
     centres = kmedians(rows, K, run)
@@ -96,7 +96,7 @@ def mixed(graph: Adjacency, K: int, run: Run) -> Fit:
     labels, body = spanning_partition(graph, start.labels, start.pairs, run)
     neighbours = count_neighbours(graph, labels, body, K, run)
     weights, vertices = corner_weights(neighbours, run)
-    rates = neighbours.rates(weights, vertices, run) * graph.degrees.mean()
+    rates = neighbours.rates(weights, vertices, run) * graph.mean_degree
     corners, P = _unit_diagonal(np.eye(K), rates, run)
     found = mixture(weights, corners, run)
     pure = neighbours.sample[nearest_rows(shares(neighbours.sampled), vertices)]

@@ -55,5 +55,5 @@ def fit_region(
     elif method.kind == "mixed":
         fit.memberships, fit.P = np.ones((graph.n, 1), np.float32), np.ones((1, 1))
         fit.corners = np.array([graph.degrees.argmax()])
-        fit.theta = graph.degrees / np.sqrt(graph.degrees.sum())
+        fit.theta = graph.degrees / np.sqrt(graph.volume)
     return fit

@@ -34,7 +34,7 @@ def rsc(graph: Adjacency, K: int, run: Run, *, tau: float | None = None) -> Fit:
 
 def rsc_tau(graph: Adjacency, K: int, run: Run, *, tau: float | None = None) -> Fit:
     """Joseph and Yu, "Impact of regularization on spectral clustering"."""
-    tau = graph.degrees.mean() / 4 if tau is None else tau
+    tau = graph.mean_degree / 4 if tau is None else tau
     pairs = leading_eigenpairs(regularized_laplacian(graph, tau, complete=True), K, run)
     return Fit(kmeans(pairs.vectors, K, run).labels, pairs)
 

@@ -35,7 +35,7 @@ def cone_corners(graph: Adjacency, pairs: Eigenpairs, run: Run) -> Ints:
         return support
     sample = sample_rows(n, K, run)
     sample = np.union1d(sample[scales[sample] > 0], support)
-    ends = vectors[sample] * (graph.degrees.mean() / pairs.values)
+    ends = vectors[sample] * (graph.mean_degree / pairs.values)
     spread = (ends.T * graph.degrees[sample]) @ ends / graph.degrees[sample].sum()
     scatter = Scatter(vectors[sample].astype(float), variances[sample], spread)
     units = scatter.rows * scales[sample, None]

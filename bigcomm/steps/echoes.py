@@ -36,6 +36,8 @@ def may_be_echo(graph: Adjacency, labels: Ints, counts: Floats) -> bool:
     """
     K = len(counts)
     hubs = np.flatnonzero(graph.counts > int((graph.entries / K) ** 0.5))
+    if not len(hubs):
+        return False
     held = np.bincount(labels[hubs] + 1, graph.degrees[hubs], K + 1)[1:]
     return bool(
         (2 * held > counts.sum(axis=1)).any() and np.linalg.eigvalsh(counts + counts.T)[0] < 0

@@ -73,7 +73,7 @@ class Weights:
     def measure(cls, graph: Adjacency, run: Run) -> "Weights":
         if not graph.weighted:
             return cls(1.0, graph.degrees, 1.0)
-        unit, squares = graph.entries / float(graph.degrees.sum()), np.zeros(graph.n)
+        unit, squares = graph.entries / graph.volume, np.zeros(graph.n)
         return cls(unit, squares, min(graph.map(run, _square_rows, unit, rows=(squares,))))
 
 

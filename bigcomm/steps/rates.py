@@ -94,7 +94,7 @@ def dispersion(graph: Adjacency, beliefs: Beliefs, sample: EdgeSample) -> float:
     rates = fit_rates(beliefs, sample)
     some = sample.take(slice(None, None, len(sample.weights) // 10_000 + 1))
     means = rates.between(*(beliefs.labels_of(end) for end in some.ends))
-    means *= graph.degrees[some.sources] / graph.degrees.sum()
+    means *= graph.degrees[some.sources] / graph.volume
     means *= graph.degrees[some.targets] / sample.mean_weight
     return max(float(np.average(np.maximum(some.weights - means, 0), weights=some.weights)), 0.01)
 
