@@ -13,9 +13,10 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.preprocessing import normalize
 
-from benchmarks.job import ESTIMATES, Job
+from benchmarks.job import Job
 
 TOLERANCE = 1e-3
+MAX_K = 100
 TINY = np.float32(1e-20)
 
 
@@ -27,8 +28,8 @@ def solve(method: str, nodes, A, job: Job):
             keep = giant(A)
             A = A if keep.all() else A[keep][:, keep]
     with job.stage("solve"):
-        if method in ESTIMATES:
-            return estimate_k(A)
+        if method in COUNTS:
+            return COUNTS[method](A)
         found = METHODS[method](A, job.K)
         labels = np.full(len(keep), -1)
         labels[keep] = found if found.ndim == 1 else found.argmax(axis=1)
@@ -179,19 +180,37 @@ def d_score(A, K):
     return labels
 
 
-def estimate_k(A):
-    """The Bethe Hessian's count, from ever more eigenvalues until one lies in the bulk."""
-    d = degrees(A)
-    square = float(d @ d / d.sum()) - 1
-    L, wanted = scaled(A, d + square - 1), 8
+def count_past(L, edge, shift=0.0):
+    """The magnitudes above `edge`, from ever more eigenvalues until one lies in the bulk."""
+    wanted = 8
     while True:
         values = eigsh(L, wanted, tol=TOLERANCE, v0=start(L), return_eigenvectors=False)
-        count = int((np.abs(values) > square**-0.5).sum())
-        if count < wanted or wanted >= min(128, len(d) // 2):
+        count = int((np.abs(values + shift) > edge).sum())
+        if count < wanted or wanted >= min(MAX_K, L.shape[0] // 2):
             return count
-        wanted *= 2
+        wanted = min(2 * wanted, MAX_K)
 
 
+def bethe_hessian(A):
+    d = degrees(A)
+    square = float(d @ d / d.sum()) - 1
+    return count_past(scaled(A, d + square - 1), square**-0.5)
+
+
+def estimate_k(A):
+    """The calibrated edge of docs/choosing-k.md, spared the work on echoes and on weights."""
+    d, n = degrees(A), A.shape[0]
+    mean, dense = A.nnz / n**2, max(1 - 6 * n / A.nnz, 0)
+    even = d * (1 - mean)
+    variances = dense * np.maximum(d - d * (A @ d) / A.nnz, 0.75 * even) + (1 - dense) * even
+    typical = float(np.minimum(variances, variances.sum() ** 0.5) @ variances / n) ** 0.5
+    square = max(typical - (1 - mean), 1 - mean)
+    diagonal = variances + square - (1 - mean)
+    edge = (1 + 1.2 * n ** (-2 / 3)) * square**-0.5
+    return count_past(scaled(A, diagonal), edge, mean / diagonal.mean())
+
+
+COUNTS = {"estimate-k": estimate_k, "bethe-hessian": bethe_hessian}
 METHODS = {
     "opca": opca,
     "npca": npca,

@@ -1,8 +1,7 @@
 """Race each named method against its twin in plain SciPy and scikit-learn.
 
 `python -m benchmarks.twins main`; `tiny` is a 600-node graph in a loop. The directed methods read
-each row as an arc. The mixed methods are scored by each node's largest share. The twin of
-`estimate_k` counts by the published Bethe-Hessian, and races both that method and the default.
+each row as an arc. The mixed methods are scored by each node's largest share.
 """
 
 import argparse

@@ -16,7 +16,6 @@ from bigcomm.steps.outliers import COARSE, Search
 
 # Each method's own max_k. Liu et al. call more than 30 meaningless for theirs.
 MAX_K = {"auto": 100, "bethe-hessian": 100, "eigengap": 30}
-DOZENS = 30
 FINE = 0.004  # how far past the edge the search of a small graph is planned to reach
 DELTAS = np.geomspace(1e-4, 1, 401)
 
@@ -98,11 +97,7 @@ def _counted(search: Search, method: str) -> KEstimate:
     # A small graph can afford to look closer to the edge.
     entries = search.noise.sides[0].graph.entries
     resolution = min(COARSE, max(COARSE * entries / 1e7, FINE))
-    # Among dozens, one is always about to surface; so near the edge, only an exact count waits.
-    many = search.settle(resolution, patience=1).count >= DOZENS
-    if not (many and resolution == FINE and method == "auto"):
-        search.settle(resolution)
-    count = search.count
+    count = search.settle(resolution).count
     pairs = search.pairs()
     # The communities of a bipartite graph span both sides; with only one, the sides are two.
     K = min(max(count, min(len(pairs.values), 2)), search.limit)

@@ -57,8 +57,9 @@ def test_every_rival_finds_clear_blocks(name, folder):
     assert metrics.ari(read_labelling(truth).labels, solve(name, edges)[1]) > 0.99
 
 
-def test_the_twin_of_estimate_k(folder):
-    assert solve("scipy:estimate-k", graphs.make("main", folder)[0]) == 3
+@pytest.mark.parametrize("method", by_hand.COUNTS)
+def test_the_twins_of_estimate_k(method, folder):
+    assert solve(f"scipy:{method}", graphs.make("main", folder)[0]) == 3
 
 
 def test_a_race_on_a_users_file(folder, capsys):
