@@ -1,6 +1,7 @@
 """A tall block and its product with the operator: the whole state of the block solver."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
@@ -10,11 +11,13 @@ from bigcomm.eigen.start import Start
 from bigcomm.eigen.tall import LANES, randomize, tall_block
 from bigcomm.engine.buffers import release_unused
 from bigcomm.engine.run import Run
+from bigcomm.engine.threads import ROW_BLOCK, row_blocks
 from bigcomm.kernels.tall import equilibrate, mix_columns, project, rotate, scale_rows
 
 LOST_RANK = 1e-6  # below this, an eigenvalue of a float32 Gram matrix is rounding error
 SOUND = 1e-3  # the defect up to which a Ritz pair can be trusted
 ROOMY = 1 << 22  # values of a block from which memory counts
+SHARED = 1 << 22  # rows times width squared, from which even few rows are shared among threads
 HELD_ROWS = 16  # by the rotation at a time
 
 
@@ -26,6 +29,8 @@ class Subspace:
         self.defects = np.zeros(0)  # how far rounding left each Ritz vector from unit length
         self.earlier: Floats | None = None  # the term before x in a filter, which turns with x
         self._rng = run.rng("subspace")
+        wide = self.n <= ROW_BLOCK and self.n * width**2 > SHARED
+        self._blocks = row_blocks(self.n, -(-self.n // 4) if wide else None)
         if self.n * width > ROOMY:
             release_unused()
         self.x, self.z = tall_block(self.n, width), tall_block(self.n, width)
@@ -64,18 +69,16 @@ class Subspace:
 
         Columns lost to rounding come last, and are drawn afresh.
         """
-        pair = np.add.reduce(self.run.threads.rows(self._project, self.n), dtype=float)
+        pair = np.add.reduce(self.run.threads.map(self._project, self._blocks), dtype=float)
         scales = np.empty((self.width, 1))
         equilibrate(pair, scales)
         gram, projected = pair
-        strengths, directions = np.linalg.eigh(gram)
-        lost = strengths.searchsorted(LOST_RANK)
-        basis = directions[:, lost:] / np.sqrt(strengths[lost:])
+        basis = _orthonormal(gram)
         values, turn = np.linalg.eigh(basis.T @ projected @ basis)
         rank = len(values)
         rotation, shifts = np.zeros(gram.shape, np.float32), np.zeros(self.width, np.float32)
         rotation[:, :rank], shifts[:rank] = basis @ turn * (scales * self.n**0.5), -values
-        sums = self.run.threads.rows(lambda rows: self._rotate(rows, rotation, shifts), self.n)
+        sums = self.run.threads.map(lambda rows: self._rotate(rows, rotation, shifts), self._blocks)
         lengths, squares = np.add.reduce(sums, dtype=float)[:, :rank] / self.n
         self.defects = np.abs(lengths - 1)
         if self.defects.max() > 0.2 and again:  # rounding error passed for a direction
@@ -118,3 +121,14 @@ class Subspace:
 
         self.run.threads.rows(take, self.n)
         return vectors
+
+
+def _orthonormal(gram: Floats) -> Floats:
+    """Combinations of the columns that are orthonormal, and span all that rounding has left."""
+    with suppress(np.linalg.LinAlgError):  # Cholesky takes a fraction of the time, where it serves
+        basis = np.linalg.inv(np.linalg.cholesky(gram)).T
+        if np.vdot(basis, basis) < 1 / LOST_RANK:
+            return basis
+    strengths, directions = np.linalg.eigh(gram)
+    lost = strengths.searchsorted(LOST_RANK)
+    return directions[:, lost:] / np.sqrt(strengths[lost:])

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints
-from bigcomm.kernels.intrinsics import prefetch
+from bigcomm.kernels.intrinsics import agree, prefetch
 from bigcomm.kernels.jit import kernel
 
 LEVEL_BITS = 5
@@ -60,9 +60,7 @@ def sweep(
             prefetch(codes, indices[min(entry + np.uint64(_AHEAD), last)])
             theirs = np.uint64(codes[np.uint32(indices[entry])])
             their_label = theirs >> np.uint64(LEVEL_BITS)
-            # All ones if the labels agree. A comparison would compile to an unpredictable branch.
-            agree = np.uint64(((np.int64(their_label) ^ label) - 1) >> 32)
-            message = messages[theirs + (own_row & agree)]
+            message = messages[theirs + (own_row & np.uint64(-agree(their_label, label)))]
             if len(weights):
                 weight = np.float32(weights[entry] * per_weight)
                 message *= weight
@@ -115,9 +113,9 @@ def tally(
     inside = 0.0
     for edge in range(len(sources)):
         source, target = codes[np.uint32(sources[edge])], codes[np.uint32(targets[edge])]
-        weight = weights[edge] * ((source & (LEVELS - 1) > 0) & (target & (LEVELS - 1) > 0))
+        weight = weights[edge] * (1 - agree((source % LEVELS) * (target % LEVELS), 0))
         volumes[source] += weight
-        inside += weight * (source >> LEVEL_BITS == target >> LEVEL_BITS)
+        inside += weight * agree(source >> LEVEL_BITS, target >> LEVEL_BITS)
         if len(pairs):
             pairs[source >> LEVEL_BITS, target >> LEVEL_BITS] += weight
     return inside

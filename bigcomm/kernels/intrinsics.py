@@ -72,6 +72,16 @@ def _accumulate(_: Any, array: Any, offset: Any, vector: Any) -> Any:
     return types.void(array, types.intp, vector), generate
 
 
+def _agree(_: Any, left: Any, right: Any) -> Any:
+    """1 if two integers below 2^32 are equal, else 0, in a form that never becomes a branch."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word = ir.IntType(64)
+        return builder.lshr(builder.sub(builder.xor(*args), word(1)), word(63))
+
+    return types.int64(types.int64, types.int64), generate
+
+
 def _splat(_: Any, value: Any, lanes: Any) -> Any:
     """A vector with `value` in every lane."""
     vector = Vector(lanes.dtype, lanes.count)
@@ -96,5 +106,5 @@ def _arithmetic(instruction: str) -> Any:
 
 
 prefetch, load, store, splat = map(intrinsic, (_prefetch, _load, _store, _splat))
-accumulate = intrinsic(_accumulate)
+accumulate, agree = intrinsic(_accumulate), intrinsic(_agree)
 add, multiply = _arithmetic("fadd"), _arithmetic("fmul")

@@ -4,6 +4,8 @@ Distances are taken from `tiles`, which hold TILE points each, transposed, so th
 one vector instruction serves many points whatever their dimension.
 """
 
+from typing import Any
+
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints
@@ -11,7 +13,7 @@ from bigcomm.kernels.intrinsics import add, load, multiply, splat, store
 from bigcomm.kernels.jit import kernel
 
 TILE = 64
-LANES = (np.float32(0),) * TILE
+LANES = (np.float32(0),) * (TILE // 2)
 
 
 @kernel
@@ -23,29 +25,42 @@ def transpose_tiles(points: Floats, tiles: Floats) -> None:
 
 
 @kernel(inline="always")
+def _plus_square(total: Any, values: Any, centre: float) -> Any:
+    gap = add(values, splat(-centre, LANES))
+    return add(total, multiply(gap, gap))
+
+
+@kernel(inline="always")
 def _distances(
-    tiles: Floats, tile: int, centres: Floats, centre: int, out: Floats, at: int
+    tiles: Floats, tile: int, centres: Floats, one: int, other: int, out: Floats, at: int
 ) -> None:
-    total = splat(0.0, LANES)
-    for axis in range(tiles.shape[1]):
-        place = (tile * tiles.shape[1] + axis) * TILE
-        gap = add(load(tiles, place, LANES), splat(-centres[centre, axis], LANES))
-        total = add(total, multiply(gap, gap))
-    store(out, at, total)
+    """To two centres at once, which halves the reading; they go to out[0] and out[1] from `at`."""
+    for half in range(0, TILE, len(LANES)):
+        first = second = splat(0.0, LANES)
+        for axis in range(tiles.shape[1]):
+            values = load(tiles, (tile * tiles.shape[1] + axis) * TILE + half, LANES)
+            first = _plus_square(first, values, centres[np.uint64(one), axis])
+            second = _plus_square(second, values, centres[np.uint64(other), axis])
+        store(out, at + half, first)
+        store(out, at + half + out.shape[1], second)
 
 
 @kernel
 def assign(tiles: Floats, centres: Floats, labels: Ints, nearest: Floats, work: Floats) -> None:
-    """Each point's nearest centre and its squared distance. All arrays cover whole tiles."""
+    """Each point's nearest centre and its squared distance.
+
+    All arrays cover whole tiles, and `work` has two rows of one tile.
+    """
     for tile in range(tiles.shape[0]):
         first = np.uint64(tile * TILE)
-        for centre in range(centres.shape[0]):
-            _distances(tiles, tile, centres, centre, work, 0)
-            for lane in range(len(work)):
-                point = first + np.uint64(lane)
-                closer = (centre == 0) | (work[lane] < nearest[point])
-                labels[point] = centre if closer else labels[point]
-                nearest[point] = work[lane] if closer else nearest[point]
+        for centre in range(0, len(centres), 2):
+            _distances(tiles, tile, centres, centre, min(centre + 1, len(centres) - 1), work, 0)
+            for lane in range(work.shape[1]):
+                point, later = first + np.uint64(lane), work[1, lane] < work[0, lane]
+                least = work[1, lane] if later else work[0, lane]
+                closer = (centre == 0) | (least < nearest[point])
+                labels[point] = centre + later if closer else labels[point]
+                nearest[point] = least if closer else nearest[point]
 
 
 @kernel(fastmath={"reassoc"})
@@ -57,39 +72,44 @@ def seed_centres(
     centres: Floats,
     work: Floats,
     totals: Floats,
+    drawn: Ints,
 ) -> None:
     """Greedy k-means++: each centre is the best of several drawn by squared distance.
 
-    `draws` has a row of uniform numbers for each centre; `work` has three rows of whole tiles.
+    `draws` has a row of uniform numbers for each centre, and `drawn` as many places as such a row.
+    `work` has two rows more than that, of whole tiles.
     """
-    n, span = points.shape[0], work.shape[1]
-    nearest, trial, best = 0, 1, 2
+    n, span, nearest = points.shape[0], work.shape[1], work[-1]
     total = 0.0
     for point in range(n):
-        work[nearest, point] = np.inf
+        nearest[point] = np.inf
         total += weights[point]
         totals[point] = total
     for centre in range(centres.shape[0]):
-        least, chosen = np.inf, 0
-        for draw in range(draws.shape[1] if centre else 1):
+        count = draws.shape[1] if centre else 1
+        for draw in range(count):
             goal, low, high = draws[centre, draw] * totals[n - 1], 0, n - 1
             while low < high:
                 middle = (low + high) >> 1
                 low, high = (middle + 1, high) if totals[middle] <= goal else (low, middle)
-            for tile in range(tiles.shape[0]):
-                _distances(tiles, tile, points, low, work, trial * span + tile * TILE)
-            cost, before, after = 0.0, work[nearest], work[trial]
+            drawn[draw] = low
+        for tile in range(tiles.shape[0]):
+            for draw in range(0, count, 2):
+                one, other = drawn[draw], drawn[min(draw + 1, count - 1)]
+                _distances(tiles, tile, points, one, other, work, draw * span + tile * TILE)
+        least, best = np.inf, 0
+        for draw in range(count):
+            cost, trial = 0.0, work[draw]
             for point in range(n):
-                after[point] = min(after[point], before[point])
-                cost += after[point] * weights[point]
+                cost += min(trial[point], nearest[point]) * weights[point]
             if cost < least:
-                least, chosen, trial, best = cost, low, best, trial
-        nearest, best = best, nearest
+                least, best = cost, draw
         for axis in range(points.shape[1]):
-            centres[centre, axis] = points[chosen, axis]
-        total = 0.0
+            centres[centre, axis] = points[drawn[best], axis]
+        total, trial = 0.0, work[best]
         for point in range(n):
-            total += work[nearest, point] * weights[point]
+            nearest[point] = min(nearest[point], trial[point])
+            total += nearest[point] * weights[point]
             totals[point] = total
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints
+from bigcomm.kernels.intrinsics import agree
 from bigcomm.kernels.jit import kernel
 
 
@@ -26,5 +27,5 @@ def weigh_inside(
         own, total = groups[start + row], 0.0
         for entry in range(indptr[row], indptr[row + 1]):
             weight = weights[np.uint64(entry)] if len(weights) else 1.0
-            total += weight * (groups[np.uint32(indices[np.uint64(entry)])] == own)
+            total += weight * agree(groups[np.uint32(indices[np.uint64(entry)])], own)
         inside[row] = total

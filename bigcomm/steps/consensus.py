@@ -12,11 +12,14 @@ def consensus(partitions: list[Ints], start: Ints, K: int) -> Ints:
 
     Nodes that every partition keeps together move as one.
     """
-    cells = np.zeros(len(start), np.int64)
+    cells, span = np.zeros(len(start), np.int64), 1
     for partition in partitions:
-        _, firsts, cells, sizes = np.unique(
-            cells * K + partition, return_index=True, return_inverse=True, return_counts=True
-        )
+        if span * K >= 2**63:
+            cells, span = np.unique(cells, return_inverse=True)[1], len(start)
+        cells, span = cells * K + partition, span * K
+    _, firsts, cells, sizes = np.unique(
+        cells, return_index=True, return_inverse=True, return_counts=True
+    )
     votes, labels = [partition[firsts] for partition in partitions], start[firsts]
     for _ in range(ROUNDS):
         closeness = np.zeros((len(labels), K), np.float32)

@@ -16,6 +16,7 @@ FEW_STARTS, MAX_STARTS = 20, 100
 AGREEING = 4
 GAIN = 1e-3  # of the cost: two fits that differ by less are the same
 EFFORT = 4e6  # rows x centres x dimensions over all starts, and more for a large graph
+LEAST_WORK = 20  # centres x dimensions that a row costs however few they are
 
 
 class Clusters(NamedTuple):
@@ -46,7 +47,8 @@ def kmeans(points: Floats, K: int, run: Run, *, starts: int | None = None) -> Cl
         rows, weights = weighted_sample(points, K, run, SAMPLE)
         some = np.ascontiguousarray(points.take(rows, axis=0), np.float32)
         sample, rng = _Sample(some, weights, _tiles(some)), run.rng("k-means")
-        afforded = int(np.clip((EFFORT + 20 * len(points)) / (some.size * K), 2, MAX_STARTS))
+        work = len(some) * max(some.shape[1] * K, LEAST_WORK)
+        afforded = int(np.clip((EFFORT + 20 * len(points)) / work, 2, MAX_STARTS))
         best, agreeing = _best_start(sample, K, starts or afforded, rng, run)
         if starts is None and afforded < FEW_STARTS and agreeing < AGREEING and K > 2:
             best = _swapped(sample, best, afforded // 2, rng, run)
@@ -103,15 +105,15 @@ def _swapped(sample: _Sample, fit: _Fit, rounds: int, rng: np.random.Generator, 
 def _fit(sample: _Sample, draws: Floats) -> _Fit:
     n, dimension = sample.points.shape
     centres = np.empty((len(draws), dimension), np.float32)
-    work = np.empty((3, len(sample.tiles) * TILE), np.float32)
-    kernels.seed_centres(*sample, draws, centres, work, np.empty(n))
+    work = np.empty((draws.shape[1] + 2, len(sample.tiles) * TILE), np.float32)
+    kernels.seed_centres(*sample, draws, centres, work, np.empty(n), np.empty(draws.shape[1], int))
     return _settle(sample, centres)
 
 
 def _settle(sample: _Sample, centres: Floats) -> _Fit:
     (n, dimension), span = sample.points.shape, len(sample.tiles) * TILE
     labels, nearest = np.empty(span, np.int32), np.empty(span, np.float32)
-    work, sums = np.empty(TILE, np.float32), np.empty((len(centres), dimension + 1))
+    work, sums = np.empty((2, TILE), np.float32), np.empty((len(centres), dimension + 1))
     tolerance = 1e-9 * n  # on a large sample, the last moves are below its own error
     cost = kernels.lloyd(*sample, centres, 100, tolerance, labels, nearest, work, sums)
     return _Fit(cost, centres, labels[:n], nearest[:n])
@@ -131,7 +133,7 @@ def nearest_centres(points: Floats, centres: Floats, run: Run) -> Ints:
         tiles = _tiles(np.ascontiguousarray(points[rows], np.float32))
         found = np.empty(len(tiles) * TILE, np.int32)
         nearest = np.empty(len(found), np.float32)
-        kernels.assign(tiles, centres, found, nearest, np.empty(TILE, np.float32))
+        kernels.assign(tiles, centres, found, nearest, np.empty((2, TILE), np.float32))
         labels[rows] = found[: rows.stop - rows.start]
 
     run.threads.rows(assign, len(points))

@@ -46,7 +46,7 @@ class Search:
         reserved: bool = True,
     ) -> None:
         self.noise, self.limit, self.run, self.mirrors = noise, limit, run, mirrors
-        self.reserved = reserved
+        self.reserved, self._counting = reserved, True
         if start is None:
             # Out of the cache, a whole line of columns costs little more than half a line.
             cached = LINE * len(noise.pencil.mass) <= CACHED
@@ -79,6 +79,11 @@ class Search:
         """Find all, but perhaps those that pass the edge by less than the share `resolution`."""
         self._surface(1.0, resolution, patience, lambda: self.count == self.limit)
         return self
+
+    def reaches_limit(self, resolution: float = COARSE, patience: float = PATIENCE) -> bool:
+        """Whether there are `limit` of them. How many fewer there are is not settled."""
+        self._counting = False
+        return self.settle(resolution, patience).count == self.limit
 
     def pairs(self) -> Eigenpairs:
         """Rough pairs past the edge, and the first in any case. This ends the search."""
@@ -141,6 +146,11 @@ class Search:
         if not refresh and doubtful[past].any():
             self._take_ritz_pairs(refresh=True)
 
+    def _may_matter(self, rising: int) -> bool:
+        """Whether to wait for these columns. If they are most of the spare, more may lie behind."""
+        crowd = 2 * rising > len(self._rising)
+        return rising > 0 and (self._counting or crowd or self.count + 2 * rising >= self.limit)
+
     def _is_full(self, times: float) -> bool:
         width = self._space.width
         return width < self._space.n and self._past(times).sum() > width - 2
@@ -192,7 +202,7 @@ class Search:
                 return 0.0
             planned = space.surfacing(len(self._rising))
             grown = sum(log_growth(rate, degree) for degree in self._degrees)
-            if grown < planned or not self._rising.any():
+            if grown < planned or not self._may_matter(int(self._rising.sum())):
                 return planned - grown
             return min(patience * planned - grown, 2.0)
 

@@ -88,14 +88,14 @@ def _stands_out(
         start = from_vectors(vectors, K)
     elif near:
         start = from_labels(labels, noises[0].pencil.mass)
-    return any(search(noise, start=start).drop_echoes().settle().count == K for noise in noises)
+    return any(search(noise, start=start).drop_echoes().reaches_limit() for noise in noises)
 
 
 def _core_stands_out(noise: Noise, search: Callable[[Noise], Search], K: int, run: Run) -> bool:
     mask, core = find_core(noise.sides[0].graph, run)
     graphs = zip(noise.sides, (core, core.transpose), strict=False)
     within = replace(noise, sides=[side.within(graph, mask) for side, graph in graphs])
-    return core.entries > K and search(within).drop_echoes().settle(*GLANCE).count == K
+    return core.entries > K and search(within).drop_echoes().reaches_limit(*GLANCE)
 
 
 def _rates(graph: Adjacency, weights: Weights, sizes: Ints, counts: Floats) -> tuple[float, float]:

@@ -40,7 +40,7 @@ def test_blobs_are_found_whatever_the_threads(n, K, dimension):
 def test_an_empty_cluster_takes_the_worst_point():
     points = np.array([[0], [1], [2], [50]], np.float32)
     centres = np.array([[1], [-1000]], np.float32)
-    work = (np.empty(64, kind) for kind in (np.int32, np.float32, np.float32))
+    work = np.empty(64, np.int32), np.empty(64, np.float32), np.empty((2, 64), np.float32)
     cost = kernels.lloyd(
         points, np.ones(4, np.float32), _tiles(points), centres, 20, 0.0, *work, np.empty((2, 2))
     )
