@@ -90,7 +90,7 @@ class Result:
             "bigcomm.format": str(FORMAT_VERSION),
             "bigcomm.report": json.dumps(self.report),
         }
-        write_table(self.to_arrow(), path, metadata)
+        write_table(self.to_arrow(), path, metadata, self.report["threads"])
 
 
 def read_communities(previous: Any) -> tuple[pa.Array, Ints]:

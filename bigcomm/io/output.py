@@ -6,12 +6,14 @@ import secrets
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from bigcomm.engine.threads import Threads, row_blocks
 from bigcomm.errors import InputError, ParameterError, ResourceError
 from bigcomm.io.columns import one_chunk
 from bigcomm.io.files import PARQUET_ENDINGS, STANDARD_STREAM
@@ -77,19 +79,22 @@ def _write_error(name: str, error: OSError) -> Exception:
     return InputError(f"{name} cannot be written: {error}")
 
 
-def write_table(table: Rows, path: Location, metadata: dict[str, str] | None = None) -> None:
+def write_table(
+    table: Rows, path: Location, metadata: dict[str, str] | None = None, threads: int = 1
+) -> None:
     """Write Parquet (with `metadata`), CSV or TSV by the ending; "-" is CSV on standard output.
 
-    A stream of record batches is written as it comes, a row group for each batch.
+    A stream of record batches is written as it comes, a row group for each batch. Only text can
+    use several `threads`.
     """
     check_destination(path)
     ending = Path(path).suffix.lower()
     if Path(path) == STANDARD_STREAM:
-        _print_table(table)
+        _print_table(table, threads)
         return
     with atomic_path(path) as temporary, pa.OSFile(str(temporary), "wb") as file:
         if ending in DELIMITERS:
-            for chunk in _text_chunks(table, DELIMITERS[ending]):
+            for chunk in _text_chunks(table, DELIMITERS[ending], threads):
                 file.write(chunk)
         else:
             _write_parquet(table, file, metadata or {})
@@ -110,10 +115,10 @@ def _write_parquet(table: Rows, file: Any, metadata: dict[str, str]) -> None:
             writer.write(rows)
 
 
-def _print_table(table: Rows) -> None:
+def _print_table(table: Rows, threads: int) -> None:
     try:
         sys.stdout.flush()
-        for chunk in _text_chunks(table, ","):
+        for chunk in _text_chunks(table, ",", threads):
             if hasattr(sys.stdout, "buffer"):
                 sys.stdout.buffer.write(chunk)
             else:
@@ -125,24 +130,30 @@ def _print_table(table: Rows) -> None:
         raise _write_error("standard output", error) from error
 
 
-def _text_chunks(table: Rows, delimiter: str) -> Iterator[Any]:
+def _text_chunks(table: Rows, delimiter: str, threads: int) -> Iterator[Any]:
     """The table as delimited text, in which text is quoted only if some of it needs that."""
+    yield (delimiter.join(table.schema.names) + "\n").encode()
+    with closing(Threads(threads)) as pool:
+        for batch in [table] if isinstance(table, pa.Table) else table:
+            columns = [
+                as_text(one_chunk(column)) if id_kind(column.type) in ("binary", "UUID") else column
+                for column in batch.columns
+            ]
+            style = "needed" if any(map(_needs_quotes, columns)) else "none"
+            pieces = pa.Table.from_arrays(columns, names=table.schema.names).to_batches(1 << 15)
+            for held in row_blocks(len(pieces), 4 * threads):
+                yield from pool.map(partial(_formatted, delimiter, style), pieces[held])
+
+
+def _formatted(delimiter: str, style: str, rows: pa.RecordBatch) -> pa.Buffer:
     from pyarrow import csv
 
-    yield (delimiter.join(table.schema.names) + "\n").encode()
-    for batch in [table] if isinstance(table, pa.Table) else table:
-        columns = [
-            as_text(one_chunk(column)) if id_kind(column.type) in ("binary", "UUID") else column
-            for column in batch.columns
-        ]
-        style = "needed" if any(map(_needs_quotes, columns)) else "none"
-        options = csv.WriteOptions(
-            include_header=False, batch_size=8192, delimiter=delimiter, quoting_style=style
-        )
-        for rows in pa.Table.from_arrays(columns, names=table.schema.names).to_batches(1 << 18):
-            sink = pa.BufferOutputStream()
-            csv.write_csv(rows, sink, options)
-            yield sink.getvalue()
+    options = csv.WriteOptions(
+        include_header=False, batch_size=8192, delimiter=delimiter, quoting_style=style
+    )
+    sink = pa.BufferOutputStream()
+    csv.write_csv(rows, sink, options)
+    return sink.getvalue()
 
 
 def _needs_quotes(column: pa.Array | pa.ChunkedArray) -> bool:

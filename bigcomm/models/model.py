@@ -152,7 +152,8 @@ class Model:
         columns = dict.fromkeys(("source", "target"), pa.int64())
         schema = pa.schema(columns | ({"weight": pa.float64()} if self._weights else {}))
         with start_run(seed=seed, threads=threads, progress=progress) as run:
-            write_table(pa.RecordBatchReader.from_batches(schema, self._stream(schema, run)), path)
+            batches = pa.RecordBatchReader.from_batches(schema, self._stream(schema, run))
+            write_table(batches, path, threads=run.threads.count)
 
     def _stream(self, schema: pa.Schema, run: Run) -> Iterator[pa.RecordBatch]:
         """The edges in batches of ROW_GROUP rows."""
