@@ -209,6 +209,19 @@ def test_previous_with_another_K_and_churn():
     assert result.to_arrow()["membership_7"].to_numpy()[:150].mean() > 0.6
 
 
+def test_previous_numbers_reach_every_column_of_several_components():
+    matrix = sp.block_diag([MATRIX, block_graph([70, 60], 0.4, 0.01)[0], clique(2)], "csr")
+    plain = bigcomm.detect(matrix, 5, method="svm-cone")
+    numbers = np.array([9, 2, 6, 0, 4, -1])
+    previous = pa.table({"node": plain.nodes, "community": numbers[plain.labels]})
+    result = bigcomm.detect(matrix, 5, method="svm-cone", previous=previous)
+    order = np.argsort(numbers[:5])
+    assert result.labels.tolist() == numbers[plain.labels].tolist()
+    assert result.labels[result.corner_rows].tolist() == result.numbers.tolist() == [0, 2, 4, 6, 9]
+    np.testing.assert_array_equal(result.memberships, plain.memberships[:, order])
+    np.testing.assert_array_equal(result.P, plain.P[np.ix_(order, order)])
+
+
 def test_parquet_carries_the_report_and_the_format(tmp_path):
     result = bigcomm.detect(MATRIX, 3)
     result.write(path := tmp_path / "out.parquet")

@@ -85,6 +85,12 @@ def test_metadata_and_streams(tmp_path):
     assert (back["node"].to_pylist(), back.schema.metadata) == ([1, 2, 3], {b"report": b"{}"})
 
 
+@pytest.mark.parametrize("threads", [1, 3])
+def test_long_text_keeps_its_order(tmp_path, threads):
+    write_table(pa.table({"node": np.arange(500_000)}), path := tmp_path / "out.csv", None, threads)
+    assert path.read_text().split() == ["node", *map(str, range(500_000))]
+
+
 def test_standard_output(capsys):
     write_table(result(["a"]), "-")
     assert capsys.readouterr().out == "node,community,status\na,0,assigned\n"

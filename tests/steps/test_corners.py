@@ -20,7 +20,7 @@ def cloud(n, K, seed, shift=0.0):
     return (np.random.default_rng(seed).standard_normal((n, K)) + shift).astype(np.float32)
 
 
-@pytest.mark.parametrize(("n", "K"), [(2, 2), (50, 3), (20_000, 7), (300, 40)])
+@pytest.mark.parametrize(("n", "K"), [(2, 2), (50, 3), (150_000, 7), (300, 40)])
 def test_successive_projection_matches_its_twin(n, K, run):
     points = cloud(n, K, n)
     barred = np.arange(n) % 7 == 3

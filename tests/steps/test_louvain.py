@@ -52,3 +52,9 @@ def test_consensus_outvotes_noise_whatever_the_names():
     noisy = [np.where(rng.random(600) < 0.3, rng.integers(4, size=600), truth) for _ in range(9)]
     partitions = [rng.permutation(4)[labels] for labels in noisy]
     assert ari(truth, partitions[0]) < 0.6 < 0.97 < ari(truth, consensus(partitions, noisy[0], 4))
+
+
+def test_consensus_keeps_nodes_apart_among_very_many_combinations():
+    labels = np.arange(256)
+    partitions = [labels, *[np.zeros(256, int)] * 9]  # 256 ** 9 would wrap round to 0
+    assert consensus(partitions, labels, 256).tolist() == labels.tolist()

@@ -22,6 +22,8 @@ def test_the_search_agrees_with_a_dense_solver(run, K, inside, outside, directed
         sizes[:K], rel=0.03
     )
     assert Search(noise, 2, run).settle().count == 2
+    reached = [Search(noise, limit, run).reaches_limit() for limit in (K, K + 1, 3 * K)]
+    assert reached == [True, False, False]
 
 
 def test_the_published_edge_counts_the_negative_eigenvalues_of_the_bethe_hessian(run):
