@@ -9,7 +9,7 @@ from bigcomm.arrays import Floats, Ints
 from bigcomm.kernels.intrinsics import add, load, multiply, prefetch, splat, store
 from bigcomm.kernels.jit import kernel
 
-AHEAD = 32  # entries between a prefetch and its use: about one memory latency
+AHEAD = 64  # entries between a prefetch and its use: about one memory latency
 LINE = 16  # float32 values in a cache line
 LONG_ROW = 256
 CACHED = 1 << 16  # values of a block so small that prefetching only costs time
