@@ -19,7 +19,7 @@ from bigcomm.graph.regions import Region, count_large, largest_components
 from bigcomm.io.tables import match_ids
 from bigcomm.methods.choose_k import MAX_K, choose_k
 from bigcomm.methods.fit import Fit
-from bigcomm.methods.joining import Part, join_fits
+from bigcomm.methods.joining import Part, join_fits, join_labels
 from bigcomm.methods.numbering import numbers_as_before, numbers_by_size
 from bigcomm.methods.regions import fit_region, share_communities
 from bigcomm.methods.table import METHODS
@@ -137,29 +137,25 @@ def _joined(
     graph: Graph, fits: list[Fit], regions: list[Region], shares: list[int], job: Job, run: Run
 ) -> tuple[Fit, Ints, dict[str, Any]]:
     """The fit of the whole graph, its communities' numbers, and the record of any churn."""
-    spans = [slice(*span) for span in pairwise([0, *accumulate(shares)])]
+    K, n = sum(shares), graph.n_nodes
+
+    def parts(numbers: Ints) -> list[Part]:
+        own = (numbers[first:stop] for first, stop in pairwise([0, *accumulate(shares)]))
+        return list(map(Part, fits, (region.rows for region in regions), own))
+
     if job.previous is None:
-        sizes = [community_sizes(fit.labels, K) for fit, K in zip(fits, shares, strict=True)]
-        numbers = numbers_by_size(np.concatenate(sizes))
-    else:
-        known = match_ids(graph.ids, job.previous[0])
-        if (known < 0).all():
-            raise InputError(
-                "the previous result shares no node id with this graph; is it the right one?"
-            )
-        earlier = np.where(known >= 0, job.previous[1][known], -1)
-        labels = np.full(graph.n_nodes, -1)
-        for fit, region, span in zip(fits, regions, spans, strict=True):
-            labels[region.rows] = np.where(fit.labels < 0, -1, fit.labels + span.start)
-        numbers = numbers_as_before(labels, earlier, sum(shares))
-    parts = [
-        Part(fit, region.rows, numbers[span])
-        for fit, region, span in zip(fits, regions, spans, strict=True)
-    ]
-    joined, churn = join_fits(parts, graph.n_nodes, run), {}
-    if job.previous is not None:
-        churn["previous"] = churn_record(joined.labels, earlier, known, len(job.previous[0]))
-    return joined, np.sort(numbers), churn
+        sizes = np.concatenate(list(map(community_sizes, (fit.labels for fit in fits), shares)))
+        return join_fits(parts(numbers_by_size(sizes)), n, run), np.arange(K), {}
+    ids, labels = job.previous
+    known = match_ids(graph.ids, ids)
+    if (known < 0).all():
+        raise InputError(
+            "the previous result shares no node id with this graph; is it the right one?"
+        )
+    earlier = np.where(known >= 0, labels[known], -1)
+    numbers = numbers_as_before(join_labels(parts(np.arange(K)), n), earlier, K)
+    fit = join_fits(parts(numbers), n, run)
+    return fit, np.sort(numbers), {"previous": churn_record(fit.labels, earlier, known, len(ids))}
 
 
 def _statuses(graph: Graph, labels: Ints, large: int) -> Ints:

@@ -73,7 +73,7 @@ def _accumulate(_: Any, array: Any, offset: Any, vector: Any) -> Any:
 
 
 def _agree(_: Any, left: Any, right: Any) -> Any:
-    """1 if two integers below 2^32 are equal, else 0, in a form that never becomes a branch."""
+    """1 if two integers of 0 or more are equal, else 0; `==` may compile to a branch."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         word = ir.IntType(64)

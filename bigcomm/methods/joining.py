@@ -21,29 +21,34 @@ class Part(NamedTuple):
 
 def join_fits(parts: Sequence[Part], n: int, run: Run) -> Fit:
     """Its vectors are those of the first part alone. Communities' columns rise by number."""
-
-    def gathered(name: str, blank: Any) -> Any:
-        if any(getattr(part.fit, name) is None for part in parts):
-            return None
-        whole = np.full(n, blank)
-        for fit, rows, numbers in parts:
-            values = getattr(fit, name)
-            if blank == -1:
-                values = np.concatenate([numbers, [blank]], dtype=np.int32).take(values)
-            whole[rows] = values
-        return whole
-
     joined = Fit(
-        gathered("labels", np.int32(-1)),
+        join_labels(parts, n),
         _joined_pairs([part.fit.pairs for part in parts]),
-        confidence=gathered("confidence", np.float32(0)),
-        theta=gathered("theta", 0.0),
-        sender=gathered("sender", np.int32(-1)),
-        receiver=gathered("receiver", np.int32(-1)),
+        confidence=_gathered(parts, n, "confidence", np.float32(0)),
+        theta=_gathered(parts, n, "theta", 0.0),
+        sender=join_labels(parts, n, "sender"),
+        receiver=join_labels(parts, n, "receiver"),
     )
     if parts[0].fit.memberships is not None:
         _join_mixtures(joined, parts, run)
     return joined
+
+
+def join_labels(parts: Sequence[Part], n: int, name: str = "labels") -> Any:
+    """Each node's label under its part's numbers, or -1; None if the fits have no such field."""
+    return _gathered(parts, n, name, np.int32(-1))
+
+
+def _gathered(parts: Sequence[Part], n: int, name: str, blank: Any) -> Any:
+    if any(getattr(part.fit, name) is None for part in parts):
+        return None
+    whole = np.full(n, blank)
+    for fit, rows, numbers in parts:
+        values = getattr(fit, name)
+        if blank == -1:
+            values = np.concatenate([numbers, [blank]], dtype=np.int32).take(values)
+        whole[rows] = values
+    return whole
 
 
 def _joined_pairs(each: list[Eigenpairs]) -> Eigenpairs:

@@ -60,5 +60,5 @@ class Scatter:
 
 def is_singular(corners: Floats) -> bool:
     """Whether the rows' directions are dependent, as far as float32 can tell."""
-    lengths = np.sqrt(np.square(corners).sum(axis=1, keepdims=True))
+    lengths = np.linalg.norm(corners, axis=1, keepdims=True)
     return bool(np.linalg.svd(corners / (lengths + 1e-300), compute_uv=False)[-1] < 1e-5)

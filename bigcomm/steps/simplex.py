@@ -1,7 +1,5 @@
 """Corners of rows that lie in a simplex."""
 
-import math
-
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints, Mask
@@ -36,7 +34,7 @@ def successive_projection(points: Floats, K: int, run: Run, barred: Mask | None 
     blocks = row_blocks(len(points), 1 << 17)  # long ones, so that most rows are behind
     for direction in basis:
         left = points[corners[-1]] - (basis @ points[corners[-1]]) @ basis
-        direction[:] = left / max(math.sqrt(left @ left), 1e-300)
+        direction[:] = left / max(np.linalg.norm(left), 1e-300)
         corners.append(max(run.threads.map(longest, blocks), key=residuals.__getitem__))
     return np.array(corners)
 
