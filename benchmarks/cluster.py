@@ -11,10 +11,10 @@ from distributed import Client, LocalCluster
 
 import bigcomm
 from benchmarks import harness
-from bigcomm.eigen.operators import regularized_laplacian
-from bigcomm.eigen.tall import tall_block
 from bigcomm.engine.machine import peak_memory
 from bigcomm.engine.run import start_run
+from bigcomm.linalg.operators import regularized_laplacian
+from bigcomm.linalg.tall import tall_block
 
 
 def loopback_bytes(call) -> tuple[int, object]:

@@ -14,7 +14,7 @@ from benchmarks.harness import print_table
 from bigcomm import metrics, models, plot
 from bigcomm.cli.evaluate import read_labelling
 from bigcomm.io.tables import match_ids
-from bigcomm.methods.choose_k import KEstimate
+from bigcomm.significance.estimate_k import KEstimate
 
 METHODS = ["scdre", "score", "score+", "opca", "npca"]
 NETWORKS = [

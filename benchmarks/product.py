@@ -7,10 +7,10 @@ import numpy as np
 
 import bigcomm
 from benchmarks import harness
-from bigcomm.eigen.operators import regularized_laplacian
-from bigcomm.eigen.tall import tall_block
 from bigcomm.engine.run import start_run
 from bigcomm.kernels.intrinsics import prefetch
+from bigcomm.linalg.operators import regularized_laplacian
+from bigcomm.linalg.tall import tall_block
 
 
 @numba.njit(nogil=True)

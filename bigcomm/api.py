@@ -4,16 +4,16 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
-from bigcomm.detection import Job, solve
 from bigcomm.engine.run import Run, start_run, whole_number
 from bigcomm.errors import ParameterError, ResourceError
 from bigcomm.graph.build import build_graph
 from bigcomm.graph.graph import Graph
 from bigcomm.io.options import ReadOptions
 from bigcomm.io.sources import input_files, open_edges
-from bigcomm.methods.memory import memory_needed
 from bigcomm.methods.table import Method, find_method
-from bigcomm.report import Gates
+from bigcomm.pipeline.memory import memory_needed
+from bigcomm.pipeline.report import Gates
+from bigcomm.pipeline.solve import Job, solve
 from bigcomm.result import Result, read_communities
 
 MAX_K = 10_000
@@ -76,7 +76,7 @@ def open_graph(
         graph = source
     else:
         reserve(0)
-        run.shelf.budget //= 2  # the rest is for tables of ids, whose size is not known yet
+        run.spill.budget //= 2  # the rest is for tables of ids, whose size is not known yet
         if run.client is not None:  # workers have their own working folder
             source = [os.path.abspath(path) for path in input_files(source)] or source
         graph = build_graph(open_edges(source, options), options.directed, nodes, run, reserve)

@@ -9,10 +9,10 @@ import numpy as np
 
 from bigcomm.api import open_graph
 from bigcomm.engine.run import Run, start_run
-from bigcomm.graph.regions import count_large, largest_components
 from bigcomm.io.options import ReadOptions
-from bigcomm.methods.choose_k import KEstimate, check_choice, choose_k, warn_of_max_k
 from bigcomm.methods.table import METHODS
+from bigcomm.pipeline.components import count_large, largest_components
+from bigcomm.significance.estimate_k import KEstimate, check_choice, choose_k, warn_of_max_k
 
 
 def estimate_k(
@@ -66,7 +66,7 @@ def estimate_k(
         if method == "eigengap":
             parts = [graph.adjacency]
         else:
-            parts = [region.adjacency for region in largest_components(graph, large, run)]
+            parts = [component.adjacency for component in largest_components(graph, large, run)]
         with run.stage("estimate K"):
             found = (choose_k(part, run, method=method, max_k=max_k, delta=delta) for part in parts)
             return _join([replace(estimate, pairs=None) for estimate in found], max_k, run)

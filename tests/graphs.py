@@ -6,7 +6,7 @@ import scipy.sparse as sp
 from bigcomm.engine.store import LocalStore
 from bigcomm.engine.threads import row_blocks
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.steps.noise_edge import Weights, calibrated_noise
+from bigcomm.significance.noise_edge import Weights, calibrated_noise
 
 
 def adjacency_of(matrix, run, block_rows=97, directed=False):
@@ -20,7 +20,7 @@ def adjacency_of(matrix, run, block_rows=97, directed=False):
         block = matrix[rows]
         weights = block.data.copy() if weighted else np.empty(0)
         arrays = [block.indptr.astype(np.int64), block.indices.astype(np.int32), weights]
-        kept.append(run.shelf.keep(arrays))
+        kept.append(run.spill.keep(arrays))
     reverse = adjacency_of(matrix.T, run, block_rows) if directed else None
     return Adjacency.measure(LocalStore(bounds, kept), weighted, run, reverse)
 

@@ -10,9 +10,9 @@ from bigcomm.cli.main import COMMANDS
 
 PACKAGE = Path(bigcomm.__file__).parent
 LAYERS = [
-    *("errors", "arrays", "thresholds", "kernels", "engine", "io", "graph", "eigen", "steps"),
-    *("methods", "report", "result", "detection", "api", "estimate", "metrics", "theory"),
-    *("models", "plot", "cli", "__main__", "__init__"),
+    *("errors", "arrays", "kernels", "engine", "io", "graph", "linalg", "embedding", "partition"),
+    *("blockmodel", "significance", "membership", "methods", "result", "pipeline", "api"),
+    *("estimate", "metrics", "theory", "models", "plot", "cli", "__main__", "__init__"),
 ]
 ONLY_IN = {
     "numba": "kernels/",

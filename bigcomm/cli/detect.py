@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     _check_destinations(args)
     from bigcomm.api import detect
-    from bigcomm.steps.signal import trust_sentence
+    from bigcomm.significance.signal import trust_sentence
 
     with graph_options(args) as options:
         try:

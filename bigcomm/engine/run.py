@@ -24,7 +24,7 @@ from bigcomm.engine.machine import (
     resident_memory,
     usable_cpus,
 )
-from bigcomm.engine.shelf import Shelf
+from bigcomm.engine.spill import Spill
 from bigcomm.engine.threads import Threads, limit_libraries
 from bigcomm.errors import BigcommWarning, ParameterError, ResourceError
 
@@ -39,13 +39,15 @@ class Run:
     seed: int
     solver: str
     threads: Threads
-    shelf: Shelf
+    spill: Spill
     resident: int  # bytes that the process held when the call began
     room: int  # bytes that it may add
     client: Any = None  # a Dask client, where the edges are to live on its workers
     progress: bool = False
     known_pairs: Any = None  # Eigenpairs from which the next solve starts
-    cores: WeakKeyDictionary[Any, tuple[Any, Any]] = field(default_factory=WeakKeyDictionary)
+    hub_subgraphs: WeakKeyDictionary[Any, tuple[Any, Any]] = field(
+        default_factory=WeakKeyDictionary
+    )
     products: int = 0
     seconds: dict[str, float] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
@@ -97,14 +99,14 @@ class Run:
                 f"the edges on disk, but the limit is {describe_size(self.resident + self.room)}; "
                 "raise memory_limit or use a larger machine"
             )
-        self.shelf.budget = self.room - size
+        self.spill.budget = self.room - size
 
     def check_memory(self, purpose: str) -> None:
         """For work of unknown size: edges give way to it, and at the limit it is refused."""
         used = resident_memory() - self.resident
         if used > self.room / 2:
             self.reserve(used, purpose)
-            self.shelf.budget = 0
+            self.spill.budget = 0
 
 
 def whole_number(name: str, value: Any, least: int) -> int:
@@ -140,12 +142,12 @@ def start_run(
     count = usable_cpus() if threads is None else whole_number("threads", threads, 1)
     resident = resident_memory()
     room = free_memory() if memory_limit is None else parse_size(memory_limit) - resident
-    shelf = Shelf(room // 2, None if scratch is None else Path(scratch))
+    spill = Spill(room // 2, None if scratch is None else Path(scratch))
     if progress is None:
         progress = sys.stderr is not None and sys.stderr.isatty()
     seed = whole_number("seed", seed, 0)
     with closing(Threads(count)) as pool, limit_libraries(count):
-        run = Run(seed, solver.lower(), pool, shelf, resident, room, client, progress)
+        run = Run(seed, solver.lower(), pool, spill, resident, room, client, progress)
         yield run
     for text in run.warnings:
         warnings.warn(text, BigcommWarning, stacklevel=4)

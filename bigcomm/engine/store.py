@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 from bigcomm.arrays import Array, Floats, Ints
 from bigcomm.engine.run import Run
-from bigcomm.engine.shelf import InMemory, Kept
+from bigcomm.engine.spill import InMemory, Kept
 
 Value = TypeVar("Value")
 
@@ -47,7 +47,7 @@ class Store(Protocol):
 
 @dataclass(frozen=True)
 class LocalStore:
-    """Blocks on this machine, each in memory or on disk as the shelf decided."""
+    """Blocks on this machine, each in memory or on disk as the spill decided."""
 
     bounds: list[slice]
     kept: list[Kept]
@@ -80,6 +80,6 @@ class LocalStore:
             derived = task(self._block(index), *shared)[1:]
             if consume:
                 self.kept[index] = list
-            return run.shelf.keep(derived)
+            return run.spill.keep(derived)
 
         return LocalStore(bounds, run.threads.map(call, range(len(self.kept))))

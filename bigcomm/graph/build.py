@@ -6,14 +6,14 @@ from typing import Any
 
 from bigcomm.arrays import Array, Ints
 from bigcomm.engine.run import Run
-from bigcomm.engine.shelf import Kept
+from bigcomm.engine.spill import Kept
 from bigcomm.engine.store import LocalStore
 from bigcomm.errors import InputError
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.components import components
 from bigcomm.graph.entries import Built, Layout, assemble_block, code_parts, split_chunk
 from bigcomm.graph.graph import Graph
-from bigcomm.io.ids import merge_vocabularies
+from bigcomm.io.ids.coding import merge_vocabularies
 from bigcomm.io.sources import EdgeSource
 
 MAX_READERS = 8  # each has its own table of ids
@@ -61,7 +61,7 @@ def _build_here(
     source: EdgeSource, directed: bool, nodes: Any, run: Run, reserve: Callable[[int], None]
 ) -> Built:
     # Coded edges, their entries and the blocks may all be on disk, two of them at a time.
-    run.shelf.require_disk((source.rows or 0) * (44 if source.weighted else 20))
+    run.spill.require_disk((source.rows or 0) * (44 if source.weighted else 20))
     with run.stage("read"), run.bar("reading", source.rows, "rows") as advance:
 
         def keep(chunk: Sequence[Array]) -> Kept:
@@ -70,7 +70,7 @@ def _build_here(
             advance(len(chunk[0]))
             if len(chunk[0]) > SMALL_BATCH:
                 run.check_memory("mapping the ids")
-            return run.shelf.keep(chunk)
+            return run.spill.keep(chunk)
 
         waiting = iter(source.parts)
         readers = range(min(run.threads.count, MAX_READERS, len(source.parts)))
@@ -102,12 +102,12 @@ def _split(
         lookup: Ints = job.pop()
         pieces, loops = split_chunk(job.pop()(), lookup, layout, directed)
         advance(1)
-        return [run.shelf.keep(piece) for piece in pieces], loops
+        return [run.spill.keep(piece) for piece in pieces], loops
 
-    run.shelf.end_file()
+    run.spill.end_file()
     with run.bar("splitting", len(jobs), "batches") as advance:
         done = run.threads.map(split, jobs)
-    run.shelf.end_file()
+    run.spill.end_file()
     count = len(layout.bands) * (1 + directed)
     return [[kept[band] for kept, _ in done] for band in range(count)], sum(n for _, n in done)
 
@@ -122,7 +122,7 @@ def _assemble(bands: list[list[Kept]], layout: Layout, run: Run) -> LocalStore:
 
     def assemble(job: list[Any]) -> Kept:
         advance(1)
-        return run.shelf.keep(job.pop()()[1:])
+        return run.spill.keep(job.pop()()[1:])
 
     with run.bar("sorting", len(jobs), "blocks") as advance:
         return LocalStore(bounds, run.threads.map(assemble, jobs))

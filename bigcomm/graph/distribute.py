@@ -11,7 +11,7 @@ from bigcomm.arrays import Array
 from bigcomm.engine.cluster import ClusterStore, call, cluster_errors, submit_each, worker_threads
 from bigcomm.engine.run import Run
 from bigcomm.graph.entries import Built, Layout, assemble_block, code_parts, split_chunk
-from bigcomm.io.ids import Vocabulary, merge_vocabularies
+from bigcomm.io.ids.coding import Vocabulary, merge_vocabularies
 from bigcomm.io.sources import EdgeSource
 
 Coded = tuple[list[Sequence[Array]], Vocabulary]

@@ -18,7 +18,7 @@ from bigcomm.engine.buffers import allocate, copied_together, trimmed
 from bigcomm.engine.store import Block, Store
 from bigcomm.engine.threads import row_blocks
 from bigcomm.errors import InputError
-from bigcomm.io.ids import Coder, Vocabulary
+from bigcomm.io.ids.coding import Coder, Vocabulary
 from bigcomm.kernels import csr
 
 Held = TypeVar("Held")

@@ -11,7 +11,7 @@ import pyarrow as pa
 from bigcomm.arrays import Floats
 from bigcomm.errors import InputError
 from bigcomm.io.columns import as_numpy
-from bigcomm.io.kinds import exact_ids
+from bigcomm.io.ids.kinds import exact_ids
 
 BATCH_ROWS = 1 << 19
 

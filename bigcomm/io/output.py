@@ -17,7 +17,7 @@ from bigcomm.engine.threads import Threads, row_blocks
 from bigcomm.errors import InputError, ParameterError, ResourceError
 from bigcomm.io.columns import one_chunk
 from bigcomm.io.files import PARQUET_ENDINGS, STANDARD_STREAM
-from bigcomm.io.kinds import as_text, id_kind
+from bigcomm.io.ids.kinds import as_text, id_kind
 
 Location = str | os.PathLike[str]
 Rows = Any  # A `pyarrow.Table` or a `pyarrow.RecordBatchReader`.

@@ -11,15 +11,15 @@ import numpy as np
 import pyarrow as pa
 
 from bigcomm.errors import InputError, ParameterError
-from bigcomm.io.arrow import open_ipc, open_parquet, open_table
-from bigcomm.io.edge_lists import open_edge_list, shared_header
 from bigcomm.io.edges import EdgeSource, Part
 from bigcomm.io.files import file_format, find_files, is_regular
-from bigcomm.io.graphs import open_graph_file, open_igraph, open_networkx
-from bigcomm.io.kinds import ids_from_values
-from bigcomm.io.matrices import open_matrix, open_matrix_market, open_npz
+from bigcomm.io.formats.arrow import open_ipc, open_parquet, open_table
+from bigcomm.io.formats.graphs import open_graph_file, open_igraph, open_networkx
+from bigcomm.io.formats.matrices import open_matrix, open_matrix_market, open_npz
+from bigcomm.io.ids.kinds import ids_from_values
 from bigcomm.io.naming import plain_name
 from bigcomm.io.options import ReadOptions
+from bigcomm.io.text.edge_lists import open_edge_list, shared_header
 
 __all__ = ["EdgeSource", "Part", "input_files", "open_edges"]
 

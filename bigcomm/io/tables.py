@@ -8,14 +8,14 @@ import pyarrow as pa
 
 from bigcomm.arrays import Array, Ints
 from bigcomm.errors import InputError
-from bigcomm.io.arrow import parquet_file
 from bigcomm.io.columns import as_numpy, one_chunk
-from bigcomm.io.delimited import TextFile
 from bigcomm.io.edges import row_place
 from bigcomm.io.files import file_format, find_files, reading
-from bigcomm.io.hashing import IntegerTable, TextTable, parse_integers
-from bigcomm.io.kinds import as_bytes, as_text, exact_ids, ids_from_values
+from bigcomm.io.formats.arrow import parquet_file
+from bigcomm.io.ids.hashing import IntegerTable, TextTable, parse_integers
+from bigcomm.io.ids.kinds import as_bytes, as_text, exact_ids, ids_from_values
 from bigcomm.io.options import ReadOptions
+from bigcomm.io.text.delimited import TextFile
 
 
 def read_table(path: str | os.PathLike[str]) -> pa.Table:

@@ -54,7 +54,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
 
     def _file_name(self, signature: Any, codegen: Any) -> str:
         source = _fingerprint(self._function.__code__.co_filename)
-        key = repr((source, str(signature), codegen.magic_tuple()))
+        key = repr((self._function.__module__, source, str(signature), codegen.magic_tuple()))
         return f"{self._function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:24]}.kernel"
 
     def load_overload(self, signature: Any, context: Any) -> Any:

@@ -3,20 +3,20 @@
 import numpy as np
 
 from bigcomm.arrays import Ints
-from bigcomm.eigen.leading import leading_eigenpairs
-from bigcomm.eigen.operators import regularized_laplacian
+from bigcomm.blockmodel.beliefs import Beliefs
+from bigcomm.blockmodel.edge_sample import EdgeSample, sample_edges
+from bigcomm.blockmodel.propagation import refine
+from bigcomm.blockmodel.rates import likelihoods
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.graph.core import LARGE
+from bigcomm.graph.hubs import LARGE
 from bigcomm.graph.pattern import pattern
+from bigcomm.linalg.leading import leading_eigenpairs
+from bigcomm.linalg.operators import regularized_laplacian
 from bigcomm.methods.fit import Fit
-from bigcomm.steps.beliefs import Beliefs
-from bigcomm.steps.consensus import consensus
-from bigcomm.steps.edge_sample import EdgeSample, sample_edges
-from bigcomm.steps.louvain import GATHERED, louvain
-from bigcomm.steps.rates import likelihoods
-from bigcomm.steps.refine import refine
-from bigcomm.steps.survey import Survey, survey_graph
+from bigcomm.methods.survey import Survey, survey_graph
+from bigcomm.partition.consensus import consensus
+from bigcomm.partition.louvain import GATHERED, louvain
 
 LOUVAIN_STARTS = 8  # at most; several are run only while they total 2 * LARGE entries
 MANY = 200  # with more communities, Louvain gives the only start
@@ -40,7 +40,7 @@ def auto(graph: Adjacency, K: int, run: Run) -> Fit:
         bare = survey_graph(pattern(graph), K, run)
         if bare.spectrum.distinct and bare.spectrum.gap > survey.spectrum.gap:
             survey, sample = bare, sample_edges(bare.graph, run)
-    beliefs = _solve(survey, sample, run, hurry=graph.entries > LARGE)
+    beliefs = _solve(survey, sample, run, active_set=graph.entries > LARGE)
     pairs = survey.spectrum.pairs.leading(K)
     return Fit(beliefs.labels, pairs, confidence=beliefs.confidence(sample.sources))
 
@@ -54,29 +54,29 @@ def auto_at_any_k(graph: Adjacency, K: int, run: Run) -> Fit:
         return auto(graph, K, run)
     sample = sample_edges(graph, run)
     start = Beliefs.of(_agreed(_louvain_starts(graph, K, run), K, sample), K)
-    beliefs = refine(graph, start, sample, run, simple=True, hurry=graph.entries > LARGE)
+    beliefs = refine(graph, start, sample, run, simple=True, active_set=graph.entries > LARGE)
     pairs = leading_eigenpairs(regularized_laplacian(graph), 1, run, tolerance=0.1)
     return Fit(beliefs.labels, pairs, confidence=beliefs.confidence(sample.sources))
 
 
-def _solve(survey: Survey, sample: EdgeSample, run: Run, hurry: bool) -> Beliefs:
+def _solve(survey: Survey, sample: EdgeSample, run: Run, active_set: bool) -> Beliefs:
     """The likeliest of the refined starts; a part is solved first, and is the whole's start."""
     graph, spectrum, K = survey.graph, survey.spectrum, survey.spectrum.K
 
     def refined(start: Beliefs) -> Beliefs:
         simple = spectrum.bipartite or survey.peeled
-        return refine(graph, start, sample, run, simple=simple, hurry=hurry)
+        return refine(graph, start, sample, run, simple=simple, active_set=active_set)
 
-    with_louvain = _wants_louvain(survey, hurry)
+    with_louvain = _wants_louvain(survey, active_set)
     partitions, candidates = [], []
     if survey.part is None:
         partitions = spectrum.partitions(run)
         candidates = [refined(Beliefs.of(labels, K)) for labels in partitions]
     elif not with_louvain or spectrum.pairs.values[1] < 0:  # Louvain is for assortative graphs
         mask, part = survey.part
-        start = _solve(part, sample_edges(part.graph, run), run, hurry).extended(mask)
+        start = _solve(part, sample_edges(part.graph, run), run, active_set).extended(mask)
         candidates = [refined(start)]
-        if survey.peeled:  # dense pockets distort the rates, so they have no say in the rest
+        if survey.peeled:  # dense whiskers distort the rates, so they have no say in the rest
             candidates[0].codes[mask] = start.codes[mask]
     if with_louvain:
         partitions += _louvain_starts(graph, K, run)
@@ -86,10 +86,10 @@ def _solve(survey: Survey, sample: EdgeSample, run: Run, hurry: bool) -> Beliefs
     return max(candidates, key=lambda beliefs: max(likelihoods(beliefs, sample)))
 
 
-def _wants_louvain(survey: Survey, hurry: bool) -> bool:
+def _wants_louvain(survey: Survey, active_set: bool) -> bool:
     if survey.peeled or survey.graph.entries > GATHERED:
         return False
-    return survey.spectrum.crowded or (survey.spectrum.faint and not hurry)
+    return survey.spectrum.crowded or (survey.spectrum.faint and not active_set)
 
 
 def _louvain_starts(graph: Adjacency, K: int, run: Run) -> list[Ints]:

@@ -3,16 +3,16 @@
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints, Mask
-from bigcomm.eigen.operators import adjacency, regularized_laplacian
-from bigcomm.eigen.pairs import Eigenpairs
-from bigcomm.eigen.singular import leading_singular_pairs
+from bigcomm.embedding.kmeans import kmeans
+from bigcomm.embedding.rows import ratios, unit_rows
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.components import sided_components
+from bigcomm.linalg.operators import adjacency, regularized_laplacian
+from bigcomm.linalg.pairs import Eigenpairs
+from bigcomm.linalg.singular import leading_singular_pairs
 from bigcomm.methods.fit import Fit
-from bigcomm.steps.kmeans import kmeans
-from bigcomm.steps.rows import ratios, unit_rows
-from bigcomm.steps.spread import spread_labels
+from bigcomm.partition.label_propagation import propagate_labels
 
 
 def di_sim(graph: Adjacency, K: int, run: Run, *, tau: float | None = None) -> Fit:
@@ -68,7 +68,7 @@ def _placed(labels: Ints, mask: Mask) -> Ints:
 
 
 def _fit(graph: Adjacency, pairs: Eigenpairs, sender: Ints, receiver: Ints, run: Run) -> Fit:
-    labels = spread_labels(graph, np.where(sender >= 0, sender, receiver), run)
+    labels = propagate_labels(graph, np.where(sender >= 0, sender, receiver), run)
     sender = np.where(graph.counts > 0, labels, -1)
     receiver = np.where(graph.transpose.counts > 0, np.where(receiver >= 0, receiver, labels), -1)
     return Fit(labels, pairs, sender=sender, receiver=receiver)

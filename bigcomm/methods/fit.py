@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from bigcomm.arrays import Floats, Ints
-from bigcomm.eigen.pairs import Eigenpairs
+from bigcomm.linalg.pairs import Eigenpairs
 
 
 @dataclass

@@ -3,26 +3,26 @@
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints
-from bigcomm.eigen.leading import leading_eigenpairs
-from bigcomm.eigen.operators import adjacency
-from bigcomm.eigen.pairs import ROUNDING, Eigenpairs
-from bigcomm.eigen.periphery import settle_periphery
+from bigcomm.embedding.kmeans import kmeans
+from bigcomm.embedding.kmedians import kmedians
+from bigcomm.embedding.rows import ratios, unit_rows
+from bigcomm.embedding.subsample import sample_rows
 from bigcomm.engine.run import Run
 from bigcomm.errors import InputError, ParameterError
 from bigcomm.graph.adjacency import Adjacency
+from bigcomm.linalg.leading import leading_eigenpairs
+from bigcomm.linalg.operators import adjacency
+from bigcomm.linalg.pairs import ROUNDING, Eigenpairs
+from bigcomm.linalg.periphery import settle_periphery
+from bigcomm.membership.cone import cone_corners
+from bigcomm.membership.degenerate import nondegenerate_partition
+from bigcomm.membership.empirical_bayes import corner_weights
+from bigcomm.membership.neighbours import count_neighbours, shares
+from bigcomm.membership.scatter import is_singular, row_variances
+from bigcomm.membership.simplex import Mixture, diagonal_roots, mixture
+from bigcomm.membership.vertex_hunting import nearest_rows, outliers, successive_projection
 from bigcomm.methods.auto import auto
 from bigcomm.methods.fit import Fit
-from bigcomm.steps.cone import cone_corners
-from bigcomm.steps.kmeans import kmeans
-from bigcomm.steps.kmedians import kmedians
-from bigcomm.steps.memberships import Mixture, diagonal_roots, mixture
-from bigcomm.steps.neighbours import count_neighbours, shares
-from bigcomm.steps.purity import corner_weights
-from bigcomm.steps.rows import ratios, unit_rows
-from bigcomm.steps.scatter import is_singular, row_variances
-from bigcomm.steps.simplex import nearest_rows, outliers, successive_projection
-from bigcomm.steps.spanning import spanning_partition
-from bigcomm.steps.subsample import sample_rows
 
 CENTRES = 3  # Mixed-SCORE's k-means centres for each community
 
@@ -93,7 +93,7 @@ def mixed(graph: Adjacency, K: int, run: Run) -> Fit:
     docs/mixed.md explains the steps.
     """
     start = auto(graph, K, run)
-    labels, body = spanning_partition(graph, start.labels, start.pairs, run)
+    labels, body = nondegenerate_partition(graph, start.labels, start.pairs, run)
     neighbours = count_neighbours(graph, labels, body, K, run)
     weights, vertices = corner_weights(neighbours, run)
     rates = neighbours.rates(weights, vertices, run) * graph.mean_degree

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from bigcomm.eigen.leading import leading_eigenpairs
-from bigcomm.eigen.operators import adjacency, regularized_laplacian
-from bigcomm.eigen.periphery import settle_periphery
+from bigcomm.embedding.kmeans import kmeans
+from bigcomm.embedding.rows import ratios, unit_rows
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
+from bigcomm.linalg.leading import leading_eigenpairs
+from bigcomm.linalg.operators import adjacency, regularized_laplacian
+from bigcomm.linalg.periphery import settle_periphery
 from bigcomm.methods.fit import Fit
-from bigcomm.steps.kmeans import kmeans
-from bigcomm.steps.rows import ratios, unit_rows
 
 
 def opca(graph: Adjacency, K: int, run: Run) -> Fit:

@@ -7,19 +7,19 @@ import numpy as np
 
 from bigcomm.api import load
 from bigcomm.arrays import Ints
-from bigcomm.eigen.leading import leading_eigenpairs
-from bigcomm.eigen.pairs import Eigenpairs
-from bigcomm.eigen.start import from_labels
 from bigcomm.engine.run import Run
 from bigcomm.errors import InputError, ParameterError
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.graph import Graph
 from bigcomm.graph.mixing import mixing_counts
 from bigcomm.io.tables import match_ids
+from bigcomm.linalg.leading import leading_eigenpairs
+from bigcomm.linalg.pairs import Eigenpairs
+from bigcomm.linalg.start import from_labels
 from bigcomm.result import Result, read_communities
-from bigcomm.steps.noise_edge import Noise, calibrated_noise, views
-from bigcomm.steps.outliers import Search
-from bigcomm.steps.signal import Signal, assess_signal
+from bigcomm.significance.counting import Search
+from bigcomm.significance.noise_edge import Noise, calibrated_noise, views
+from bigcomm.significance.signal import Signal, assess_signal
 
 FURTHER = 3  # eigenvalues shown after the K-th
 
@@ -83,7 +83,7 @@ class Partition:
         for view in views(self.adjacency, run):
             noise = calibrated_noise(*view, run)
             start = from_labels(self.codes, noise.pencil.mass)
-            search = Search(noise, K, run, start=start).drop_echoes()
+            search = Search(noise, K, run, start=start).correct_hubs()
             noise, run.known_pairs = search.noise, search.pairs()
             del search
             pairs = leading_eigenpairs(noise.pencil, K, run, tolerance=tolerance, spare=FURTHER)

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from bigcomm.errors import ParameterError
 from bigcomm.plot.canvas import prepare
 from bigcomm.result import Result
-from bigcomm.steps.signal import Signal
-from bigcomm.thresholds import separation
+from bigcomm.significance.signal import Signal
+from bigcomm.significance.thresholds import separation
 
 CAPTIONS = r"$\alpha_{in} = p_{in}\, n / \log n$", r"$\alpha_{out} = p_{out}\, n / \log n$"
 

@@ -12,7 +12,7 @@ from bigcomm.plot.inputs import Partition, labelled_graph
 from bigcomm.plot.limits import phase_diagram
 from bigcomm.plot.spectra import draw_embedding, draw_spectrum
 from bigcomm.result import Result
-from bigcomm.steps.signal import trust_sentence
+from bigcomm.significance.signal import trust_sentence
 
 SMALL_NODES, SMALL_EDGES = 1500, 30_000  # beyond these a drawing is slow and shows little
 

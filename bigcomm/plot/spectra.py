@@ -8,10 +8,10 @@ from matplotlib.axes import Axes
 from bigcomm.arrays import Floats, Ints, Mask
 from bigcomm.engine.run import start_run
 from bigcomm.errors import ParameterError
-from bigcomm.methods.choose_k import KEstimate
 from bigcomm.plot.canvas import MAX_CAPTIONS, colours, prepare, whole_ticks
 from bigcomm.plot.inputs import Partition, labelled_graph
 from bigcomm.result import Result
+from bigcomm.significance.estimate_k import KEstimate
 
 MAX_POINTS = 20_000
 

@@ -10,8 +10,8 @@ import pytest
 
 import bigcomm
 from bigcomm.cli.main import main
-from bigcomm.eigen import chebyshev
 from bigcomm.io.tables import read_table
+from bigcomm.linalg import chebyshev
 from bigcomm.methods.table import METHODS
 
 COMMAND = [sys.executable, "-m", "bigcomm"]

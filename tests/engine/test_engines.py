@@ -9,7 +9,7 @@ from distributed import Client, LocalCluster
 
 import bigcomm
 from bigcomm.engine import run as run_module
-from bigcomm.engine import shelf
+from bigcomm.engine import spill as spill
 from bigcomm.engine.cluster import ClusterStore
 from bigcomm.methods.table import METHODS
 
@@ -44,7 +44,7 @@ def no_room(monkeypatch):
 
     def fill():
         budget = property(lambda _: 0, lambda *_: None)
-        monkeypatch.setattr(shelf.Shelf, "budget", budget, raising=False)
+        monkeypatch.setattr(spill.Spill, "budget", budget, raising=False)
 
     return fill
 
@@ -106,7 +106,7 @@ def test_id_tables_push_edges_to_disk_and_then_are_refused(monkeypatch):
     readings = iter([0, 900_000_000, 0, 1_100_000_000])
     monkeypatch.setattr(run_module, "resident_memory", lambda: next(readings))
     spilled = []
-    monkeypatch.setattr(shelf._ScratchFile, "append", lambda _, a: spilled.append(a) or (lambda: a))
+    monkeypatch.setattr(spill._ScratchFile, "append", lambda _, a: spilled.append(a) or (lambda: a))
     assert bigcomm.load(table, memory_limit="1GB").n_edges == 60_000
     assert len(spilled) == 1
     with pytest.raises(bigcomm.ResourceError, match=r"mapping the ids needs about 1\.10 GB"):
@@ -115,7 +115,7 @@ def test_id_tables_push_edges_to_disk_and_then_are_refused(monkeypatch):
 
 def test_too_little_disk_is_refused_early(parts, no_room, monkeypatch):
     no_room()
-    usage = shelf.shutil.disk_usage(parts)._replace(free=1000)
-    monkeypatch.setattr(shelf.shutil, "disk_usage", lambda _: usage)
+    usage = spill.shutil.disk_usage(parts)._replace(free=1000)
+    monkeypatch.setattr(spill.shutil, "disk_usage", lambda _: usage)
     with pytest.raises(bigcomm.ResourceError, match="3 MB of scratch space"):
         bigcomm.detect(parts, 3)

@@ -5,7 +5,7 @@ import scipy.sparse as sp
 from scipy.sparse.csgraph import connected_components
 
 import bigcomm
-from bigcomm.engine.shelf import Shelf
+from bigcomm.engine.spill import Spill
 from bigcomm.graph import build
 from bigcomm.graph.components import components, sided_components
 from bigcomm.graph.entries import Layout
@@ -35,7 +35,7 @@ def slow_matrix(n, table, directed):
 def test_matrix_and_ledger_match_scipy(seed, monkeypatch):
     weighted, directed, on_disk = seed % 2, seed // 2 % 2 == 1, seed // 4 % 3 == 0
     if on_disk:
-        monkeypatch.setattr(Shelf, "budget", property(lambda _: 0, lambda *_: None), raising=False)
+        monkeypatch.setattr(Spill, "budget", property(lambda _: 0, lambda *_: None), raising=False)
     monkeypatch.setattr(build, "BANDS", 1 + seed % 5)
     n, table = random_rows(seed, weighted)
     graph = bigcomm.load(table, nodes=np.arange(n), directed=directed)

@@ -1,7 +1,7 @@
 import numpy as np
 
-from bigcomm.eigen.operators import adjacency
 from bigcomm.graph.pattern import pattern
+from bigcomm.linalg.operators import adjacency
 from tests.graphs import adjacency_of, block_graph
 
 

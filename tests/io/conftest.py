@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from bigcomm.io.ids import Coder, merge_vocabularies
+from bigcomm.io.ids.coding import Coder, merge_vocabularies
 from bigcomm.io.options import ReadOptions
 from bigcomm.io.sources import open_edges
 
@@ -56,5 +56,5 @@ def read_text(tmp_path):
 @pytest.fixture
 def small_blocks(monkeypatch):
     """Cut even small text files into many parts and blocks."""
-    monkeypatch.setattr("bigcomm.io.delimited.BLOCK_BYTES", 301)
-    monkeypatch.setattr("bigcomm.io.delimited._PART_BYTES", 997)
+    monkeypatch.setattr("bigcomm.io.text.delimited.BLOCK_BYTES", 301)
+    monkeypatch.setattr("bigcomm.io.text.delimited._PART_BYTES", 997)

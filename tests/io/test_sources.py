@@ -204,7 +204,7 @@ def test_an_untidy_matrix_is_accepted_and_left_alone(read):
 
 @pytest.mark.parametrize("seed", range(30))
 def test_matrices_against_dense(read, monkeypatch, seed):
-    monkeypatch.setattr("bigcomm.io.matrices.BATCH_ROWS", 7)
+    monkeypatch.setattr("bigcomm.io.formats.matrices.BATCH_ROWS", 7)
     rng = np.random.default_rng(seed)
     dense = rng.integers(0, 2 + seed % 2, (7, 7)) * (rng.random((7, 7)) < 0.6)
     dense = np.maximum(dense, dense.T)
@@ -313,7 +313,8 @@ def test_files_are_read_and_written_without_pandas(tmp_path):
     script = """if True:
         import pathlib, sys
         import pyarrow as pa
-        from bigcomm.io import columns, ids, options, output, sources, tables
+        from bigcomm.io import columns, options, output, sources, tables
+        from bigcomm.io.ids import coding as ids
         for path in sorted(pathlib.Path().iterdir()):
             coder = ids.Coder()
             for part in sources.open_edges(path, options.ReadOptions()).parts:

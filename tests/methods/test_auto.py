@@ -10,10 +10,10 @@ from benchmarks import accuracy
 from bigcomm import models
 from bigcomm.engine.run import start_run
 from bigcomm.methods import auto as recipe
+from bigcomm.methods import survey
 from bigcomm.methods.auto import auto, auto_at_any_k
 from bigcomm.methods.single import rsc
 from bigcomm.metrics import ari, misclassified
-from bigcomm.steps import survey
 from tests.graphs import adjacency_of, block_graph, sampled
 
 pytestmark = pytest.mark.filterwarnings("ignore::bigcomm.BigcommWarning")
@@ -84,7 +84,7 @@ def test_tiny_components_cost_nothing():
     ("pieces", "links"),
     [
         ([], 0),
-        ([clique(200)] * 3, 1),  # too large for pockets of the core, but not of the graph
+        ([clique(200)] * 3, 1),  # too large for whiskers of the core, but not of the graph
         ([clique(80)] * 200, 1),  # they crowd all else out of the core
         ([biclique(100, 100)] * 5 + [tail(20_000)], 1),
         ([clique(1)], 40_000),

@@ -7,11 +7,11 @@ import scipy.sparse as sp
 
 import bigcomm
 from bigcomm import models
+from bigcomm.embedding.kmeans import Clusters
 from bigcomm.engine.run import SOLVERS, start_run
 from bigcomm.methods import mixed as recipes
 from bigcomm.methods.table import METHODS
 from bigcomm.metrics import misclassified, mixed_error
-from bigcomm.steps.kmeans import Clusters
 from tests.graphs import adjacency_of, block_graph, sampled
 
 pytestmark = pytest.mark.filterwarnings(

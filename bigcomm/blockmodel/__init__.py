@@ -1,0 +1,1 @@
+"""The degree-corrected block model: its likelihood, and belief propagation."""

@@ -1,0 +1,1 @@
+"""Rows of eigenvectors: their normalisation and their clustering."""

@@ -1,0 +1,1 @@
+"""Typed sources: Arrow tables, matrices and graph objects."""

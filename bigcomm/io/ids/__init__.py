@@ -1,0 +1,1 @@
+"""The exact mapping from ids to node numbers."""

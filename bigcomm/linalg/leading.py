@@ -1,0 +1,73 @@
+"""The leading eigenpairs of an operator, by the solver that suits it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bigcomm.engine.run import Run
+from bigcomm.graph.hubs import LARGE, find_hub_subgraph
+from bigcomm.linalg.chebyshev import chebyshev, solver_width
+from bigcomm.linalg.operators import Operator, Pencil
+from bigcomm.linalg.pairs import GAP, TOLERANCE, Eigenpairs, Request
+from bigcomm.linalg.scipy_solvers import arpack, dense, lobpcg
+from bigcomm.linalg.start import Start, from_part, from_vectors
+
+ROUGH = 0.01  # the tolerance from which a start from the hubs saves less than it costs
+SOLVERS = {"auto": chebyshev, "chebyshev": chebyshev, "arpack": arpack, "lobpcg": lobpcg}
+
+
+def leading_eigenpairs(
+    operator: Pencil,
+    K: int,
+    run: Run,
+    *,
+    tolerance: float = TOLERANCE,
+    positive: bool = False,
+    spare: int = 0,
+    spare_tolerance: float = 0.03,
+) -> Eigenpairs:
+    """The K pairs of largest magnitude, or with `positive` of largest signed value.
+
+    Each residual is at most `tolerance` times its eigenvalue. `spare` further pairs are found
+    roughly, which tells where the spectrum goes on without resolving the crowded edge of the noise.
+    At an infinite `spare_tolerance` they cost nothing, and only their sizes mean anything.
+    """
+    n = len(operator.mass)
+    tolerances = np.repeat([tolerance, max(tolerance, spare_tolerance)], [K, spare])[:n]
+    known, run.known_pairs = run.known_pairs, None
+    start = None
+    if known and len(known.vectors) == n:
+        start = from_vectors(known.vectors, len(tolerances))
+    elif isinstance(operator, Operator) and SOLVERS[run.solver] is chebyshev and tolerance < ROUGH:
+        start = _hub_start(operator, K, positive, run)
+    del known
+    request = Request(tolerances, positive, start)
+    # A graph only a few times the block's width leaves an iteration nothing to save.
+    tiny = n <= max(5 * solver_width(request.count), 100 if run.solver == "auto" else 0)
+    with run.stage("eigenpairs"):
+        pairs = (dense if tiny else SOLVERS[run.solver])(operator, request, run)
+    if pairs.vectors[:, 0].sum() < 0:
+        pairs.vectors[:, 0] *= -1
+    return replace(pairs, values=pairs.values * operator.scale)
+
+
+def _hub_start(operator: Operator, K: int, positive: bool, run: Run) -> Start | None:
+    """The hub subgraph's vectors, where a gap shows that they stand for those of a large graph."""
+    if operator.graph.entries <= LARGE:
+        return None
+    mask, hubs = find_hub_subgraph(operator.graph, run)
+    if hubs.entries < hubs.n or hubs.n <= 10 * K:
+        return None
+    pairs = leading_eigenpairs(
+        operator.within(hubs, mask),
+        K,
+        run,
+        tolerance=0.1,
+        positive=positive,
+        spare=1,
+        spare_tolerance=np.inf,
+    )
+    if pairs.sizes[K - 1] < GAP * pairs.sizes[K]:
+        return None
+    noise = min(operator.largest_star(), pairs.sizes[K - 1] / operator.scale / GAP)
+    return from_part(np.flatnonzero(mask), pairs.vectors[:, :K], noise)

@@ -1,0 +1,1 @@
+"""Mixed memberships: vertex hunting, the simplex and empirical Bayes."""

@@ -1,0 +1,1 @@
+"""Partitions of a graph, and the moves that improve them."""

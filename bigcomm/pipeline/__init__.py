@@ -1,0 +1,1 @@
+"""From a graph to a result: components, numbering, memory and the report."""

@@ -1,0 +1,79 @@
+"""One fit for the whole graph, from those of its components."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from bigcomm.arrays import Floats, Ints
+from bigcomm.engine.run import Run
+from bigcomm.kernels.nodes import place_block
+from bigcomm.linalg.pairs import Eigenpairs
+from bigcomm.methods.fit import Fit
+
+
+class Part(NamedTuple):
+    fit: Fit
+    rows: Ints | slice  # its nodes in the whole graph
+    numbers: Ints  # what its communities are called there
+
+
+def join_fits(parts: Sequence[Part], n: int, run: Run) -> Fit:
+    """Its vectors are those of the first part alone. Communities' columns rise by number."""
+    joined = Fit(
+        join_labels(parts, n),
+        _joined_pairs([part.fit.pairs for part in parts]),
+        confidence=_gathered(parts, n, "confidence", np.float32(0)),
+        theta=_gathered(parts, n, "theta", 0.0),
+        sender=join_labels(parts, n, "sender"),
+        receiver=join_labels(parts, n, "receiver"),
+    )
+    if parts[0].fit.memberships is not None:
+        _join_mixtures(joined, parts, run)
+    return joined
+
+
+def join_labels(parts: Sequence[Part], n: int, name: str = "labels") -> Any:
+    """Each node's label under its part's numbers, or -1; None if the fits have no such field."""
+    return _gathered(parts, n, name, np.int32(-1))
+
+
+def _gathered(parts: Sequence[Part], n: int, name: str, blank: Any) -> Any:
+    if any(getattr(part.fit, name) is None for part in parts):
+        return None
+    whole = np.full(n, blank)
+    for fit, rows, numbers in parts:
+        values = getattr(fit, name)
+        if blank == -1:
+            values = np.concatenate([numbers, [blank]], dtype=np.int32).take(values)
+        whole[rows] = values
+    return whole
+
+
+def _joined_pairs(each: list[Eigenpairs]) -> Eigenpairs:
+    if len(each) == 1:
+        return each[0]
+    values = np.concatenate([pairs.values for pairs in each])
+    residuals = np.concatenate([pairs.residuals for pairs in each])
+    order = np.argsort(-np.abs(values) * np.where(values > 0, 1.001, 1), kind="stable")
+    return replace(each[0], values=values[order], residuals=residuals[order])
+
+
+def _join_mixtures(joined: Fit, parts: Sequence[Part], run: Run) -> None:
+    rising = np.sort(np.concatenate([part.numbers for part in parts]))
+    n, K = len(joined.labels), len(rising)
+    joined.memberships = np.zeros((n, K), np.float32)
+    joined.corners, joined.P = np.empty(K, np.int64), np.zeros((K, K))
+    for fit, rows, numbers in parts:
+        assert fit.memberships is not None and fit.P is not None
+        nodes = np.arange(n) if isinstance(rows, slice) else rows
+        columns = rising.searchsorted(numbers)
+        _place(fit.memberships, nodes, columns, joined.memberships, run)
+        joined.corners[columns] = nodes[fit.corners]
+        scale = fit.theta.mean() ** 2 if joined.theta is None and fit.theta is not None else 1
+        joined.P[columns[:, None], columns] = fit.P * scale
+
+
+def _place(values: Floats, nodes: Ints, columns: Ints, out: Floats, run: Run) -> None:
+    run.threads.rows(lambda rows: place_block(values[rows], nodes[rows], columns, out), len(nodes))
