@@ -38,15 +38,14 @@ __all__ = [
 
 if TYPE_CHECKING:
     from bigcomm import metrics, models, plot, theory
-    from bigcomm.api import detect, load
-    from bigcomm.estimate import estimate_k
+    from bigcomm.api import detect, estimate_k, load
     from bigcomm.graph.graph import Graph
     from bigcomm.result import Result
 else:
     _HOMES = {
         "detect": "api",
         "load": "api",
-        "estimate_k": "estimate",
+        "estimate_k": "api",
         "Graph": "graph.graph",
         "Result": "result",
     }

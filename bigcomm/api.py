@@ -1,7 +1,7 @@
-"""`load` and `detect`: check the arguments, open a run, and hand over."""
+"""The public calls: check the arguments, open a run, and hand over."""
 
 import os
-from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from bigcomm.engine.run import Run, start_run, whole_number
@@ -10,31 +10,20 @@ from bigcomm.graph.build import build_graph
 from bigcomm.graph.graph import Graph
 from bigcomm.io.options import ReadOptions
 from bigcomm.io.sources import input_files, open_edges
-from bigcomm.methods.table import Method, find_method
+from bigcomm.methods.table import METHODS, Method, find_method
+from bigcomm.options import pick, refuse_rest, takes_options_of
+from bigcomm.pipeline.components import count_large, largest_components
 from bigcomm.pipeline.memory import memory_needed
 from bigcomm.pipeline.report import Gates
 from bigcomm.pipeline.solve import Job, solve
 from bigcomm.result import Result, read_communities
+from bigcomm.significance.estimate_k import KEstimate, add_up, check_choice, choose_k
 
 MAX_K = 10_000
 
 
-def load(
-    source: Any,
-    *,
-    columns: Sequence[str | int] | None = None,
-    weight: str | int | bool | None = None,
-    directed: bool = False,
-    nodes: Any = None,
-    header: bool | None = None,
-    delimiter: str | None = None,
-    encoding: str = "utf-8",
-    threads: int | None = None,
-    memory_limit: int | str | None = None,
-    scratch: str | os.PathLike[str] | None = None,
-    client: Any = None,
-    progress: bool | None = None,
-) -> Graph:
+@takes_options_of(ReadOptions, start_run, but=("seed", "solver"))
+def load(source: Any, *, nodes: Any = None, **options: Any) -> Graph:
     """Read a graph from files, a table, a sparse matrix, or an igraph or NetworkX graph.
 
     docs/inputs.md describes the sources and the options.
@@ -44,15 +33,10 @@ def load(
     >>> graph.nodes.tolist(), graph.n_edges, graph.report["input"]["duplicates"]
     (['a', 'b', 'c'], 2, 1)
     """
-    options = ReadOptions(columns, weight, directed, header, delimiter, encoding)
-    with start_run(
-        threads=threads,
-        memory_limit=memory_limit,
-        scratch=scratch,
-        client=client,
-        progress=progress,
-    ) as run:
-        return open_graph(source, options, nodes, run)
+    reading, resources = ReadOptions(**pick(options, ReadOptions)), pick(options, start_run)
+    refuse_rest(options, "load")
+    with start_run(**resources) as run:
+        return open_graph(source, reading, nodes, run)
 
 
 def open_graph(
@@ -85,36 +69,21 @@ def open_graph(
     return graph
 
 
+@takes_options_of(Gates, ReadOptions, start_run)
 def detect(
     source: Any,
     K: int | None = None,
     *,
     method: str = "auto",
-    seed: int = 0,
-    threads: int | None = None,
-    solver: str = "auto",
     previous: Any = None,
-    memory_limit: int | str | None = None,
-    scratch: str | os.PathLike[str] | None = None,
-    client: Any = None,
-    progress: bool | None = None,
     min_component_size: int | None = None,
     whole_graph: bool = False,
-    min_coverage: float | None = None,
-    min_modularity: float | None = None,
-    require_signal: bool = False,
-    columns: Sequence[str | int] | None = None,
-    weight: str | int | bool | None = None,
-    directed: bool = False,
     nodes: Any = None,
-    header: bool | None = None,
-    delimiter: str | None = None,
-    encoding: str = "utf-8",
-    **parameters: Any,
+    **options: Any,
 ) -> Result:
     """Find K communities, or as many as stand out from the noise if K is left out.
 
-    `source` is a `Graph` or anything that `load` takes, and `parameters` are the method's own.
+    `source` is a `Graph` or anything that `load` takes, and further options are the method's own.
     docs/reference.md describes every option.
 
     >>> import pyarrow as pa
@@ -123,29 +92,63 @@ def detect(
     >>> (labels == labels[0]).tolist()
     [True, True, True, False, False, False]
     """
-    name = str(method).lower()
+    gates, resources = Gates(**pick(options, Gates)), pick(options, start_run)
+    reading = ReadOptions(**pick(options, ReadOptions))
+    name, parameters = str(method).lower(), options
     chosen = find_method(name, parameters)
     if K is not None and (K := whole_number("K", K, 1)) > MAX_K:
         raise ResourceError(f"K = {K:,} is above the limit of {MAX_K:,} communities")
-    if chosen.kind != "directed" and (directed or (isinstance(source, Graph) and source.directed)):
+    if chosen.kind != "directed" and (
+        reading.directed or (isinstance(source, Graph) and source.directed)
+    ):
         raise ParameterError(
             f"{name} is for undirected graphs; leave out directed, or use di-sim or d-score"
         )
-    gates = Gates(min_coverage, min_modularity, require_signal)
-    options = ReadOptions(columns, weight, chosen.kind == "directed", header, delimiter, encoding)
+    reading = replace(reading, directed=chosen.kind == "directed")
     earlier = None if previous is None else read_communities(previous)
     job = Job(
         K, name, parameters, earlier, min_component_size, whole_graph, not isinstance(source, Graph)
     )
-    with start_run(
-        seed=seed,
-        threads=threads,
-        solver=solver,
-        memory_limit=memory_limit,
-        scratch=scratch,
-        client=client,
-        progress=progress,
-    ) as run:
-        result = solve(open_graph(source, options, nodes, run, K, chosen), job, run)
+    with start_run(**resources) as run:
+        result = solve(open_graph(source, reading, nodes, run, K, chosen), job, run)
     gates.check(result.report)
     return result
+
+
+@takes_options_of(ReadOptions, start_run)
+def estimate_k(
+    source: Any,
+    *,
+    method: str = "auto",
+    max_k: int | None = None,
+    delta: float = 0.03,
+    min_component_size: int | None = None,
+    nodes: Any = None,
+    **options: Any,
+) -> KEstimate:
+    """Estimate the number of communities; a graph without structure has 1.
+
+    `auto` and `bethe-hessian` (Saade, Krzakala and Zdeborova, "Spectral Clustering of Graphs with
+    the Bethe Hessian") count the eigenvalues that stand out from the noise in each large
+    component. `eigengap` reconstructs formula 4.1 of Liu et al., "Community Detection Based on the
+    L-infinity convergence of eigenvectors in DCBM", and takes the whole graph as they do.
+    docs/choosing-k.md compares them. The other options are those of `detect`.
+
+    >>> from bigcomm import models
+    >>> estimate_k(models.planted(2000, 20_000, K=5).sample()).K
+    5
+    """
+    method, max_k = check_choice(method, max_k, delta)
+    reading, resources = ReadOptions(**pick(options, ReadOptions)), pick(options, start_run)
+    refuse_rest(options, "estimate_k")
+    with start_run(**resources) as run:
+        K, like = (max_k if method == "eigengap" else None), "di-sim" if reading.directed else "rsc"
+        graph = open_graph(source, reading, nodes, run, K, METHODS[like])
+        large = min(count_large(graph, None, min_component_size), max_k)
+        if method == "eigengap":
+            parts = [graph.adjacency]
+        else:
+            parts = [part.adjacency for part in largest_components(graph, large, run)]
+        with run.stage("estimate K"):
+            found = [choose_k(part, run, method=method, max_k=max_k, delta=delta) for part in parts]
+            return add_up(found, max_k, run)

@@ -10,9 +10,20 @@ from bigcomm.cli.main import COMMANDS
 
 PACKAGE = Path(bigcomm.__file__).parent
 LAYERS = [
-    *("errors", "arrays", "kernels", "engine", "io", "graph", "linalg", "embedding", "partition"),
+    *(
+        "errors",
+        "arrays",
+        "options",
+        "kernels",
+        "engine",
+        "io",
+        "graph",
+        "linalg",
+        "embedding",
+        "partition",
+    ),
     *("blockmodel", "significance", "membership", "methods", "result", "pipeline", "api"),
-    *("estimate", "metrics", "theory", "models", "plot", "cli", "__main__", "__init__"),
+    *("metrics", "theory", "models", "plot", "cli", "__main__", "__init__"),
 ]
 ONLY_IN = {
     "numba": "kernels/",

@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from bigcomm.estimate import estimate_k
+    from bigcomm.api import estimate_k
 
     with graph_options(args) as options:
         estimate = estimate_k(source_of(args), **options, **given(args, *KEYWORDS))

@@ -15,11 +15,11 @@ from functools import partial
 from typing import Any, TypeVar
 
 import dask
+import numpy as np
 from distributed import Client, KilledWorker, wait
 
-from bigcomm.arrays import Array
 from bigcomm.engine.run import Run
-from bigcomm.engine.store import Block
+from bigcomm.engine.store import Block, Pass
 from bigcomm.errors import ResourceError
 
 Value = TypeVar("Value")
@@ -70,45 +70,50 @@ class ClusterStore:
     shards: list[Any]  # futures of lists of (indptr, indices, weights)
     engine: str = "dask"
 
-    def map(
-        self, run: Run, task: Callable[..., Value], shared: Sequence[Any], rows: Sequence[Array]
-    ) -> list[Value]:
+    def map(self, run: Run, job: Pass) -> list[Any]:
         with cluster_errors():
             # Data sent for a pass has no lineage, so a pass that loses a worker starts again.
             for attempt in range(1, ATTEMPTS + 1):
                 try:
-                    answers = self._pass(partial(_on_shared, task, shared), rows)
+                    answers = self._pass(job)
                     break
                 except (CancelledError, OSError, KeyError):
                     if attempt == ATTEMPTS:
                         raise
         results = []
-        for bounds, (result, written) in zip(self.bounds, answers, strict=True):
+        blocks = (answer for shard in answers for answer in shard.items)
+        for index, (result, written) in zip(job.blocks, blocks, strict=True):
             results.append(result)
-            for tall, part in zip(rows, written, strict=True):
-                tall[bounds] = part
+            for tall, part in zip(job.rows, written, strict=True):
+                tall[self.bounds[index]] = part
+        if job.marks is not None:
+            for shard in answers:
+                job.marks[np.unpackbits(shard.marks, count=len(job.marks)).view(bool)] = True
         return results
 
-    def _pass(self, task: Any, rows: Sequence[Array]) -> list[Any]:
+    def _pass(self, job: Pass) -> list["Parts"]:
         wait(self.shards)
         holders = self.client.who_has(self.shards)
+        task = partial(_on_shared, job.task, job.shared)
+        run_shard = partial(_run_shard, 0 if job.marks is None else len(job.marks))
         owned = defaultdict(list)
-        for index, shard in enumerate(self.shards):
-            owned[min(holders[shard.key], default=None)].append(index)
+        for index, (shard, band) in enumerate(zip(self.shards, self.bands, strict=True)):
+            cuts = [(at - band.start, self.bounds[at]) for at in job.blocks if at in band]
+            items = [(at, cut.start, [tall[cut] for tall in job.rows]) for at, cut in cuts]
+            if items:
+                owned[min(holders[shard.key], default=None)].append((index, Parts(items)))
         answers: dict[int, Any] = {}
-        for worker, indices in owned.items():
-            cuts = [[self.bounds[block] for block in self.bands[index]] for index in indices]
-            parts = [Parts([(b.start, [tall[b] for tall in rows]) for b in cut]) for cut in cuts]
+        for worker, work in owned.items():
+            indices, parts = [index for index, _ in work], [parts for _, parts in work]
             sent, *parts = self.client.scatter(
                 [task, *parts], workers=worker and [worker], direct=True, hash=False, timeout=5
             )
             shards = [self.shards[index] for index in indices]
             futures = submit_each(
-                self.client, "pass", _run_shard, shards, parts, [sent] * len(parts)
+                self.client, "pass", run_shard, shards, parts, [sent] * len(parts)
             )
             answers.update(zip(indices, futures, strict=True))
-        gathered = self.client.gather([answers[index] for index in sorted(answers)], direct=True)
-        return [answer for shard in gathered for answer in shard.items]
+        return self.client.gather([answers[index] for index in sorted(answers)], direct=True)
 
     def derive(
         self,
@@ -133,6 +138,7 @@ class Parts:
     """One item for each block of a shard, which Dask sends as one pickle, not item by item."""
 
     items: list[Any]
+    marks: Any = None  # packed bits
 
 
 def _same(value: Value) -> Value:
@@ -145,12 +151,13 @@ def _on_shared(
     return task(block, *shared, *rows)
 
 
-def _run_shard(shard: list[Any], parts: Parts, task: Callable[..., Any]) -> Parts:
-    answers = []
-    for arrays, (start, rows) in zip(shard, parts.items, strict=True):
+def _run_shard(marked: int, shard: list[Any], parts: Parts, task: Callable[..., Any]) -> Parts:
+    answers, marks = [], np.zeros(marked, bool)
+    for place, start, rows in parts.items:
         rows = [part.copy() for part in rows]  # Dask may run a task twice on the same input
-        answers.append((task(Block(start, *arrays), *rows), rows))
-    return Parts(answers)
+        arguments = [*rows, marks] if marked else rows
+        answers.append((task(Block(start, *shard[place]), *arguments), rows))
+    return Parts(answers, np.packbits(marks))
 
 
 def _derive_shard(shard: list[Any], starts: list[int], task: Callable[..., Block]) -> list[Any]:

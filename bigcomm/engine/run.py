@@ -9,8 +9,7 @@ import warnings
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -30,7 +29,6 @@ from bigcomm.errors import BigcommWarning, ParameterError, ResourceError
 
 logger = logging.getLogger("bigcomm")
 
-SMALL_PASS = 150_000
 SOLVERS = ("auto", "arpack", "lobpcg", "chebyshev")
 
 
@@ -44,21 +42,12 @@ class Run:
     room: int  # bytes that it may add
     client: Any = None  # a Dask client, where the edges are to live on its workers
     progress: bool = False
-    known_pairs: Any = None  # Eigenpairs from which the next solve starts
     hub_subgraphs: WeakKeyDictionary[Any, tuple[Any, Any]] = field(
         default_factory=WeakKeyDictionary
     )
     products: int = 0
     seconds: dict[str, float] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
-
-    def for_pass(self, size: int) -> "Run":
-        """This run, on the calling thread alone if `size` entries take less than waking another."""
-        return self if size >= SMALL_PASS else self._alone
-
-    @cached_property
-    def _alone(self) -> "Run":
-        return replace(self, threads=Threads(1), known_pairs=None)
 
     def rng(self, purpose: str) -> np.random.Generator:
         """A stream that depends on the seed and the purpose, and on no earlier draw."""

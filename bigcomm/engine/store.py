@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
-from bigcomm.arrays import Array, Floats, Ints
+from bigcomm.arrays import Array, Floats, Ints, Mask
 from bigcomm.engine.run import Run
 from bigcomm.engine.spill import InMemory, Kept
-
-Value = TypeVar("Value")
 
 
 class Block(NamedTuple):
@@ -20,6 +18,17 @@ class Block(NamedTuple):
     weights: Floats  # float64; empty where the graph has none
 
 
+@dataclass(frozen=True)
+class Pass:
+    """A call of `task(block, *shared, *rows cut to the block, marks if any)` on some blocks."""
+
+    task: Callable[..., Any]
+    shared: Sequence[Any]
+    rows: Sequence[Array]
+    blocks: Sequence[int]
+    marks: Mask | None = None
+
+
 class Store(Protocol):
     @property
     def bounds(self) -> list[slice]:
@@ -29,10 +38,8 @@ class Store(Protocol):
     def engine(self) -> str:
         """Where the blocks are: memory, disk or dask."""
 
-    def map(
-        self, run: Run, task: Callable[..., Value], shared: Sequence[Any], rows: Sequence[Array]
-    ) -> list[Value]:
-        """`task(block, *shared, *rows cut to the block)` for each block, in block order."""
+    def map(self, run: Run, job: Pass) -> list[Any]:
+        """The task's results, in the order of the blocks."""
 
     def derive(
         self,
@@ -59,14 +66,14 @@ class LocalStore:
     def _block(self, index: int) -> Block:
         return Block(self.bounds[index].start, *self.kept[index]())
 
-    def map(
-        self, run: Run, task: Callable[..., Value], shared: Sequence[Any], rows: Sequence[Array]
-    ) -> list[Value]:
-        def call(index: int) -> Value:
-            cut = self.bounds[index]
-            return task(self._block(index), *shared, *[tall[cut] for tall in rows])
+    def map(self, run: Run, job: Pass) -> list[Any]:
+        marks = () if job.marks is None else (job.marks,)
 
-        return run.threads.map(call, range(len(self.kept)))
+        def call(index: int) -> Any:
+            rows = [tall[self.bounds[index]] for tall in job.rows]
+            return job.task(self._block(index), *job.shared, *rows, *marks)
+
+        return run.threads.map(call, job.blocks)
 
     def derive(
         self,

@@ -10,9 +10,8 @@ import numpy as np
 from bigcomm.arrays import Array, Floats, Ints, Mask
 from bigcomm.engine.buffers import allocate, trimmed
 from bigcomm.engine.run import Run
-from bigcomm.engine.store import Block, Store
-from bigcomm.kernels.csr import relabel, row_lengths, row_moments, take_subgraph
-from bigcomm.kernels.nodes import number_kept
+from bigcomm.engine.store import Block, Pass, Store
+from bigcomm.kernels.csr import relabel, row_moments, take_subgraph
 
 Value = TypeVar("Value")
 
@@ -32,7 +31,9 @@ class Adjacency:
     ) -> "Adjacency":
         n = store.bounds[-1].stop
         counts, degrees = np.empty(n, np.int32), np.empty(n)
-        entries = sum(store.map(run.for_pass(20 * n), _measure_rows, (), (counts, degrees)))
+        entries = sum(
+            store.map(run, Pass(_measure_rows, (), (counts, degrees), range(len(store.bounds))))
+        )
         return cls(store, weighted, counts, degrees, entries, reverse)
 
     @property
@@ -58,16 +59,18 @@ class Adjacency:
         task: Callable[..., Value],
         *shared: Any,
         rows: Sequence[Array] = (),
-        lines: int = 1,
+        blocks: Sequence[int] | None = None,
+        marks: Mask | None = None,
     ) -> list[Value]:
         """Call `task(block, *shared, *rows)` on every row block; return the results in order.
 
         `task` is a module-level function, as it may run in another process. It only reads
-        `shared`. Arrays in `rows` are cut to the block's rows, and it may write to them. It
-        reads about `lines` cache lines for each entry.
+        `shared`. Arrays in `rows` are cut to the block's rows, and it may write to them.
+        `blocks` restricts the pass to some, in rising order. `marks` is a last argument that all
+        tasks share: they may set any entry to True, and must not depend on what it holds.
         """
-        run = run.for_pass((self.entries + 2 * self.n) * lines)
-        return self.store.map(run, task, shared, rows)
+        blocks = range(len(self.store.bounds)) if blocks is None else blocks
+        return self.store.map(run, Pass(task, shared, rows, blocks, marks))
 
     def subgraph(self, mask: Mask, run: Run, *, consume: bool = False) -> "Adjacency":
         """The graph among the nodes of `mask`, numbered in their order.
@@ -79,10 +82,8 @@ class Adjacency:
             return self
         ends = accumulate(int(np.count_nonzero(mask[rows])) for rows in self.store.bounds)
         bounds = [slice(*span) for span in pairwise([0, *ends])]
-        position = allocate(self.n, np.int32)
-        number_kept(mask, position)
+        position = np.cumsum(mask, dtype=np.int32) * mask - 1
         in_place = consume and self.store.engine == "memory"
-        run = run.for_pass(self.entries + 2 * self.n)
         store = self.store.derive(run, _take_subgraph, (position, in_place), bounds, consume)
         reverse = self.reverse and self.reverse.subgraph(mask, run, consume=consume)
         return Adjacency.measure(store, self.weighted, run, reverse)
@@ -100,7 +101,7 @@ def _entries(block: Block) -> tuple[Ints, Floats]:
 
 
 def _measure_rows(block: Block, counts: Ints, degrees: Floats) -> int:
-    row_lengths(block.indptr, counts, degrees)
+    counts[:] = degrees[:] = np.diff(block.indptr)
     if len(block.weights):
         row_moments(block.indptr, block.weights, 1.0, False, degrees)
     return len(block.indices)

@@ -85,7 +85,6 @@ def _build_here(
             [chunk, lookup] for one, lookup in zip(coded, lookups, strict=True) for chunk in one[0]
         ]
         del coded, vocabularies, lookups
-        run = run.for_pass(4 * built.rows)
         with run.stage("build"):
             layout = Layout(len(ids), BANDS if built.rows > SMALL_BATCH else 1)
             bands, built.loops = _split(jobs, layout, directed, run)

@@ -7,16 +7,13 @@ from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.kernels.mixing import count_between
-from bigcomm.kernels.nodes import count_labels
 
 FLAT = np.zeros(0, np.float32)
 
 
 def community_sizes(labels: Ints, K: int) -> Ints:
     """The number of nodes with each label from 0 to K - 1."""
-    counts = np.zeros(K + 1, np.int64)
-    count_labels(labels.astype(np.int32, copy=False), counts)
-    return counts[1:]
+    return np.bincount(labels + 1, minlength=K + 1)[1:]
 
 
 def mixing_counts(

@@ -1,14 +1,13 @@
 """A weighted graph seen without its weights, at no copy of the edges."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from bigcomm.arrays import Array
 from bigcomm.engine.run import Run
-from bigcomm.engine.store import Block, Store, Value
+from bigcomm.engine.store import Block, Pass, Store
 from bigcomm.graph.adjacency import Adjacency
 
 
@@ -31,10 +30,9 @@ class _Bare:
     def bounds(self) -> list[slice]:
         return self.store.bounds
 
-    def map(
-        self, run: Run, task: Callable[..., Value], shared: Sequence[Any], rows: Sequence[Array]
-    ) -> list[Value]:
-        return self.store.map(run, _without_weights, (task, *shared), rows)
+    def map(self, run: Run, job: Pass) -> list[Any]:
+        shared = (job.task, *job.shared)
+        return self.store.map(run, replace(job, task=_without_weights, shared=shared))
 
     def derive(
         self,
@@ -47,5 +45,5 @@ class _Bare:
         return self.store.derive(run, _without_weights, (task, *shared), bounds, consume)
 
 
-def _without_weights(block: Block, task: Callable[..., Value], *arguments: Any) -> Value:
+def _without_weights(block: Block, task: Callable[..., Any], *arguments: Any) -> Any:
     return task(block._replace(weights=np.empty(0)), *arguments)

@@ -153,12 +153,6 @@ def drop_repeats(indptr: Ints, indices: Ints, firsts: Mask) -> int:
 
 
 @kernel
-def row_lengths(indptr: Ints, counts: Ints, degrees: Floats) -> None:
-    for row in range(len(counts)):
-        counts[row] = degrees[row] = indptr[row + 1] - indptr[row]
-
-
-@kernel
 def row_moments(indptr: Ints, weights: Floats, unit: float, square: bool, out: Floats) -> float:
     """Each row's sum of `unit` times its weights, or of the squares; return the least term."""
     least = np.inf

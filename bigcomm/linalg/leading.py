@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from bigcomm.arrays import Floats
 from bigcomm.engine.run import Run
 from bigcomm.graph.hubs import LARGE, find_hub_subgraph
 from bigcomm.linalg.chebyshev import chebyshev, solver_width
@@ -25,22 +26,22 @@ def leading_eigenpairs(
     positive: bool = False,
     spare: int = 0,
     spare_tolerance: float = 0.03,
+    guess: Floats | None = None,
 ) -> Eigenpairs:
     """The K pairs of largest magnitude, or with `positive` of largest signed value.
 
     Each residual is at most `tolerance` times its eigenvalue. `spare` further pairs are found
     roughly, which tells where the spectrum goes on without resolving the crowded edge of the noise.
     At an infinite `spare_tolerance` they cost nothing, and only their sizes mean anything.
+    `guess` holds vectors from which to start.
     """
     n = len(operator.mass)
     tolerances = np.repeat([tolerance, max(tolerance, spare_tolerance)], [K, spare])[:n]
-    known, run.known_pairs = run.known_pairs, None
     start = None
-    if known and len(known.vectors) == n:
-        start = from_vectors(known.vectors, len(tolerances))
+    if guess is not None:
+        start = from_vectors(guess, len(tolerances))
     elif isinstance(operator, Operator) and SOLVERS[run.solver] is chebyshev and tolerance < ROUGH:
         start = _hub_start(operator, K, positive, run)
-    del known
     request = Request(tolerances, positive, start)
     # A graph only a few times the block's width leaves an iteration nothing to save.
     tiny = n <= max(5 * solver_width(request.count), 100 if run.solver == "auto" else 0)

@@ -11,7 +11,7 @@ from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.errors import ParameterError
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.kernels.product import LINE, block_product
+from bigcomm.kernels.product import block_product
 from bigcomm.kernels.tall import scale_rows
 from bigcomm.linalg.tall import LANES, tall_block, unscaled
 
@@ -72,8 +72,7 @@ class Operator:
             offset += self.uniform * np.sum(sums, axis=0, dtype=float)
         run.products += 1
         factors = (self.unit, float(a), float(b), float(c))
-        lines, rows = max(x.shape[1] // LINE, 1), (self.mass, out)
-        norms = self.graph.map(run, _product, x, offset, factors, rows=rows, lines=lines)
+        norms = self.graph.map(run, _product, x, offset, factors, rows=(self.mass, out))
         return sum(norms[1:], norms[0].astype(float))
 
     def largest_star(self) -> float:

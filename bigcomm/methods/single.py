@@ -55,8 +55,7 @@ def score_plus(
     last = abs(pairs.values[K - 1])
     # A pair within the gap would have all but converged with the others, so its size would show.
     if graph.n > K and pairs.sizes[K] >= (1 - gap) * 0.95 * last and not pairs.converged(K):
-        run.known_pairs = pairs
-        pairs = leading_eigenpairs(operator, K + 1, run)
+        pairs = leading_eigenpairs(operator, K + 1, run, guess=pairs.vectors)
     if graph.n == K or pairs.values[K] * np.sign(pairs.values[K - 1]) < (1 - gap) * last:
         pairs = pairs.leading(K)
     pairs = settle_periphery(operator, pairs, run)

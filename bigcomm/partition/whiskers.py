@@ -26,7 +26,7 @@ def find_whiskers(graph: Adjacency, limits: Floats | float, run: Run) -> Mask:
         walk = regularized_laplacian(graph, 0.0)
         x, out = tall_block(graph.n, PROBES + 1), tall_block(graph.n, PROBES + 1)
         mass = np.where(graph.counts > 0, walk.mass, np.float32(1))
-        randomize(x, mass * np.float32(PROBES), run.rng("pockets"), run)
+        randomize(x, mass * np.float32(PROBES), run.rng("whiskers"), run)
         x[:, 0] = 1 / mass
         early, late = np.full((2, graph.n), np.inf, np.float32)
         for step in range(1, STEPS + 1):

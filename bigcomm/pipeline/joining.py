@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints
-from bigcomm.engine.run import Run
-from bigcomm.kernels.nodes import place_block
+from bigcomm.arrays import Ints
 from bigcomm.linalg.pairs import Eigenpairs
 from bigcomm.methods.fit import Fit
 
@@ -19,7 +17,7 @@ class Part(NamedTuple):
     numbers: Ints  # what its communities are called there
 
 
-def join_fits(parts: Sequence[Part], n: int, run: Run) -> Fit:
+def join_fits(parts: Sequence[Part], n: int) -> Fit:
     """Its vectors are those of the first part alone. Communities' columns rise by number."""
     joined = Fit(
         join_labels(parts, n),
@@ -30,7 +28,7 @@ def join_fits(parts: Sequence[Part], n: int, run: Run) -> Fit:
         receiver=join_labels(parts, n, "receiver"),
     )
     if parts[0].fit.memberships is not None:
-        _join_mixtures(joined, parts, run)
+        _join_mixtures(joined, parts)
     return joined
 
 
@@ -60,7 +58,7 @@ def _joined_pairs(each: list[Eigenpairs]) -> Eigenpairs:
     return replace(each[0], values=values[order], residuals=residuals[order])
 
 
-def _join_mixtures(joined: Fit, parts: Sequence[Part], run: Run) -> None:
+def _join_mixtures(joined: Fit, parts: Sequence[Part]) -> None:
     rising = np.sort(np.concatenate([part.numbers for part in parts]))
     n, K = len(joined.labels), len(rising)
     joined.memberships = np.zeros((n, K), np.float32)
@@ -69,11 +67,7 @@ def _join_mixtures(joined: Fit, parts: Sequence[Part], run: Run) -> None:
         assert fit.memberships is not None and fit.P is not None
         nodes = np.arange(n) if isinstance(rows, slice) else rows
         columns = rising.searchsorted(numbers)
-        _place(fit.memberships, nodes, columns, joined.memberships, run)
+        joined.memberships[nodes[:, None], columns] = fit.memberships
         joined.corners[columns] = nodes[fit.corners]
         scale = fit.theta.mean() ** 2 if joined.theta is None and fit.theta is not None else 1
         joined.P[columns[:, None], columns] = fit.P * scale
-
-
-def _place(values: Floats, nodes: Ints, columns: Ints, out: Floats, run: Run) -> None:
-    run.threads.rows(lambda rows: place_block(values[rows], nodes[rows], columns, out), len(nodes))

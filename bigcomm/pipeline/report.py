@@ -62,9 +62,9 @@ def churn_record(labels: Ints, earlier: Ints, known: Ints, earlier_nodes: int) -
 
 @dataclass(frozen=True)
 class Gates:
-    min_coverage: float | None
-    min_modularity: float | None
-    require_signal: bool
+    min_coverage: float | None = None
+    min_modularity: float | None = None
+    require_signal: bool = False
 
     def __post_init__(self) -> None:
         for name in ("min_coverage", "min_modularity"):

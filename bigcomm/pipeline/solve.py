@@ -58,7 +58,7 @@ def solve(graph: Graph, job: Job, run: Run) -> Result:
     quality = assess(graph, components, fits, shares, run)
     with run.stage("result"):
         embedding = _embedding(fits[0], components[0], run)
-        fit, numbers, churn = _joined(graph, fits, components, shares, job, run)
+        fit, numbers, churn = _joined(graph, fits, components, shares, job)
         del fits, components
         sizes = community_sizes(fit.labels, int(numbers[-1]) + 1)
         if method.kind != "directed" and (filled := np.count_nonzero(sizes)) < K:
@@ -126,13 +126,8 @@ def _components(graph: Graph, job: Job, large: int, run: Run) -> list[Component]
 
 
 def _estimate(components: list[Component], run: Run) -> list[int]:
-    shares = []
-    for component in reversed(components):  # the first is solved first, and reuses its pairs
-        with run.stage("estimate K"):
-            estimate = choose_k(component.adjacency, run)
-        shares.append(max(estimate.K, 1))
-        run.known_pairs = estimate.pairs
-    return shares[::-1]
+    with run.stage("estimate K"):
+        return [max(choose_k(component.adjacency, run).K, 1) for component in components]
 
 
 def _joined(
@@ -141,7 +136,6 @@ def _joined(
     components: list[Component],
     shares: list[int],
     job: Job,
-    run: Run,
 ) -> tuple[Fit, Ints, dict[str, Any]]:
     """The fit of the whole graph, its communities' numbers, and the record of any churn."""
     K, n = sum(shares), graph.n_nodes
@@ -152,7 +146,7 @@ def _joined(
 
     if job.previous is None:
         sizes = np.concatenate(list(map(community_sizes, (fit.labels for fit in fits), shares)))
-        return join_fits(parts(numbers_by_size(sizes)), n, run), np.arange(K), {}
+        return join_fits(parts(numbers_by_size(sizes)), n), np.arange(K), {}
     ids, labels = job.previous
     known = match_ids(graph.ids, ids)
     if (known < 0).all():
@@ -161,7 +155,7 @@ def _joined(
         )
     earlier = np.where(known >= 0, labels[known], -1)
     numbers = numbers_as_before(join_labels(parts(np.arange(K)), n), earlier, K)
-    fit = join_fits(parts(numbers), n, run)
+    fit = join_fits(parts(numbers), n)
     return fit, np.sort(numbers), {"previous": churn_record(fit.labels, earlier, known, len(ids))}
 
 

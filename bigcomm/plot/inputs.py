@@ -84,8 +84,10 @@ class Partition:
             noise = calibrated_noise(*view, run)
             start = from_labels(self.codes, noise.pencil.mass)
             search = Search(noise, K, run, start=start).correct_hubs()
-            noise, run.known_pairs = search.noise, search.pairs()
+            noise, guess = search.noise, search.pairs().vectors
             del search
-            pairs = leading_eigenpairs(noise.pencil, K, run, tolerance=tolerance, spare=FURTHER)
+            pairs = leading_eigenpairs(
+                noise.pencil, K, run, tolerance=tolerance, spare=FURTHER, guess=guess
+            )
             found.append((replace(pairs, values=noise.unsquared(pairs.values)), noise))
         return max(found, key=lambda both: both[1].count(both[0].values))

@@ -1,6 +1,6 @@
 """The number of communities in one connected graph, from its spectrum."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from bigcomm.errors import ParameterError
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.linalg.leading import leading_eigenpairs
 from bigcomm.linalg.operators import adjacency
-from bigcomm.linalg.pairs import Eigenpairs
 from bigcomm.significance.counting import COARSE, Search
 from bigcomm.significance.noise_edge import Weights, calibrated_noise, published_noise, views
 
@@ -35,8 +34,6 @@ class KEstimate:
     delta: float | None = None
     sweep: dict[float, int] = field(default_factory=dict, repr=False)
     """For `eigengap`, the formula's value (which can be 0) at each delta from 0.0001 to 1."""
-    pairs: Eigenpairs | None = field(default=None, repr=False)
-    """The pairs found, from which a later solve can start."""
 
 
 def check_choice(method: str, max_k: int | None, delta: float) -> tuple[str, int]:
@@ -101,7 +98,7 @@ def _counted(search: Search, method: str) -> KEstimate:
     pairs = search.pairs()
     # The communities of a bipartite graph span both sides; with only one, the sides are two.
     K = min(max(count, min(len(pairs.values), 2)), search.limit)
-    return KEstimate(K, method, pairs.values, search.limit == K, search.noise.edge, pairs=pairs)
+    return KEstimate(K, method, pairs.values, search.limit == K, search.noise.edge)
 
 
 def _eigengap(graph: Adjacency, max_k: int, delta: float, run: Run) -> KEstimate:
@@ -118,4 +115,19 @@ def _eigengap(graph: Adjacency, max_k: int, delta: float, run: Run) -> KEstimate
             'a sparse graph needs a smaller delta, or method "auto"'
         )
     K = max(sweep[delta], 1)
-    return KEstimate(K, "eigengap", pairs.values, max_k == K, None, delta, sweep, pairs)
+    return KEstimate(K, "eigengap", pairs.values, max_k == K, None, delta, sweep)
+
+
+def add_up(estimates: list[KEstimate], max_k: int, run: Run) -> KEstimate:
+    """Add up the components. Eigenvalues are scaled to share the first one's noise edge."""
+    first, K = estimates[0], sum(estimate.K for estimate in estimates)
+    if len(estimates) == 1:
+        return first
+    if max_k <= K:
+        warn_of_max_k(max_k, run)
+    edges = np.array([estimate.noise_edge for estimate in estimates])
+    values = np.concatenate(
+        [part.eigenvalues * scale for part, scale in zip(estimates, edges[0] / edges, strict=True)]
+    )
+    values = values[np.argsort(-np.abs(values), kind="stable")]
+    return replace(first, K=min(K, max_k), eigenvalues=values, reached_max_k=max_k <= K)

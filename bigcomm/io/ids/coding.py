@@ -20,7 +20,6 @@ from bigcomm.io.ids.hashing import IntegerTable, TextTable, parse_integers, text
 from bigcomm.io.ids.kinds import as_bytes, id_kind, ids_from_values
 from bigcomm.io.limits import check_node_count
 from bigcomm.kernels.ids import code_dense
-from bigcomm.kernels.nodes import number_kept
 
 
 class CodedEdges(NamedTuple):
@@ -184,8 +183,7 @@ def _merge_dense(every: list[Vocabulary], kind: pa.DataType) -> tuple[pa.Array, 
     for vocabulary in every:
         seen[: len(vocabulary.seen)] |= vocabulary.seen.view(np.bool_)
     ids = np.flatnonzero(seen)
-    lookup = allocate(0 if len(ids) == len(seen) else len(seen), np.int32)
-    number_kept(seen, lookup)
+    lookup = np.cumsum(seen[: 0 if len(ids) == len(seen) else None], dtype=np.int32) - 1
     return as_arrow(ids).view(kind), [lookup] * len(every)
 
 
