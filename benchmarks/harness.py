@@ -123,6 +123,11 @@ def time_in_turn(calls: dict[str, Callable], rounds: int, warm_up: bool = True) 
     return [record | {"seconds": median(record["rounds"])} for record in records]
 
 
+def note(*words: object) -> None:
+    """Progress, apart from the results."""
+    print(*words, file=sys.stderr, flush=True)
+
+
 def print_table(header: list[str], rows: list[list]) -> None:
     """As Markdown, with floats to three digits."""
     cells = [[_cell(value) for value in row] for row in [header, *rows]]

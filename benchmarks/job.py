@@ -48,6 +48,7 @@ def ours(job: Job, method: str = "auto", **options: Any) -> Solve:
 
     options.setdefault("threads", job.threads)
     source: Any = job.path
+    K = None if options.pop("free", False) or method == "leiden" else job.K
     if job.loaded:
         engine = {key: options.get(key) for key in ("threads", "memory_limit", "client")}
         source = bigcomm.load(job.path, directed=method in DIRECTED, **engine)
@@ -55,7 +56,7 @@ def ours(job: Job, method: str = "auto", **options: Any) -> Solve:
     def solve() -> tuple[Any, Any] | int:
         if method in ESTIMATES:
             return bigcomm.estimate_k(source, method=ESTIMATES[method], **options).K
-        result = bigcomm.detect(source, job.K, method=method, **options)
+        result = bigcomm.detect(source, K, method=method, **options)
         job.stages.update(result.report["seconds"])
         return result.nodes, result.labels
 
@@ -63,7 +64,10 @@ def ours(job: Job, method: str = "auto", **options: Any) -> Solve:
 
 
 def contender(name: str) -> Callable[[Job], Solve]:
-    """From a name such as `plm`, `scipy:score` or `bigcomm:rsc,memory_limit=2GB`."""
+    """From a name such as `plm`, `scipy:score` or `bigcomm:rsc,memory_limit=2GB`.
+
+    `bigcomm,free=true` is not told K.
+    """
     name, *settings = name.split(",")
     family, _, method = name.partition(":")
     options: dict[str, Any] = dict(setting.split("=", 1) for setting in settings)

@@ -148,6 +148,33 @@ def plm(job: Job) -> Solve:
     )
 
 
+def libreville(job: Job) -> Solve:
+    """The package sc-cluster-libreville: the fastest Leiden that pip installs."""
+    import cluster_libreville
+
+    options = {"n_iterations": 2, "threads": job.threads}
+    if job.loaded:
+        nodes, A = read_matrix(job)
+        return solving(job, nodes, lambda: cluster_libreville.leiden(A, **options))
+    nodes, *edges = read_simple_edges(job)
+    return solving(job, nodes, lambda: cluster_libreville.leiden_edges(*edges, **options))
+
+
+def infomap(job: Job) -> Solve:
+    from infomap import Infomap
+
+    nodes, source, target, _ = read_simple_edges(job)
+
+    def labels():
+        search = Infomap("--two-level --silent")
+        search.add_links(zip(source.tolist(), target.tolist(), strict=True))
+        search.run()
+        modules = search.get_modules()
+        return [modules.get(node, 0) for node in range(len(nodes))]
+
+    return solving(job, nodes, labels)
+
+
 PEERS = {
     "scipy": twin,
     "plm": plm,
@@ -155,4 +182,5 @@ PEERS = {
     "sknetwork-spectral": sknetwork_spectral,
     "scikit-learn": scikit_learn,
     "leiden": leiden,
+    "libreville": libreville,
 }

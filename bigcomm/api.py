@@ -4,22 +4,22 @@ import os
 from dataclasses import replace
 from typing import Any
 
-from bigcomm.engine.run import Run, start_run, whole_number
-from bigcomm.errors import ParameterError, ResourceError
+from bigcomm.engine.run import Run, start_run
+from bigcomm.errors import ParameterError
 from bigcomm.graph.build import build_graph
 from bigcomm.graph.graph import Graph
 from bigcomm.io.options import ReadOptions
 from bigcomm.io.sources import input_files, open_edges
-from bigcomm.methods.table import METHODS, Method, find_method
+from bigcomm.methods.table import METHODS, Method
 from bigcomm.options import pick, refuse_rest, takes_options_of
 from bigcomm.pipeline.components import count_large, largest_components
+from bigcomm.pipeline.gates import Gates
+from bigcomm.pipeline.job import Job
 from bigcomm.pipeline.memory import memory_needed
-from bigcomm.pipeline.report import Gates
-from bigcomm.pipeline.solve import Job, solve
-from bigcomm.result import Result, read_communities
+from bigcomm.pipeline.solve import solve
+from bigcomm.result import Result
 from bigcomm.significance.estimate_k import KEstimate, add_up, check_choice, choose_k
-
-MAX_K = 10_000
+from bigcomm.stored import read_stored
 
 
 @takes_options_of(ReadOptions, start_run, but=("seed", "solver"))
@@ -69,18 +69,8 @@ def open_graph(
     return graph
 
 
-@takes_options_of(Gates, ReadOptions, start_run)
-def detect(
-    source: Any,
-    K: int | None = None,
-    *,
-    method: str = "auto",
-    previous: Any = None,
-    min_component_size: int | None = None,
-    whole_graph: bool = False,
-    nodes: Any = None,
-    **options: Any,
-) -> Result:
+@takes_options_of(Job, Gates, ReadOptions, start_run)
+def detect(source: Any, K: int | None = None, *, nodes: Any = None, **options: Any) -> Result:
     """Find K communities, or as many as stand out from the noise if K is left out.
 
     `source` is a `Graph` or anything that `load` takes, and further options are the method's own.
@@ -94,23 +84,20 @@ def detect(
     """
     gates, resources = Gates(**pick(options, Gates)), pick(options, start_run)
     reading = ReadOptions(**pick(options, ReadOptions))
-    name, parameters = str(method).lower(), options
-    chosen = find_method(name, parameters)
-    if K is not None and (K := whole_number("K", K, 1)) > MAX_K:
-        raise ResourceError(f"K = {K:,} is above the limit of {MAX_K:,} communities")
+    job = Job(K, **pick(options, Job))
+    chosen = job.check(options)
     if chosen.kind != "directed" and (
         reading.directed or (isinstance(source, Graph) and source.directed)
     ):
         raise ParameterError(
-            f"{name} is for undirected graphs; leave out directed, or use di-sim or d-score"
+            f"{job.method} is for undirected graphs; leave out directed, or use di-sim or d-score"
         )
     reading = replace(reading, directed=chosen.kind == "directed")
-    earlier = None if previous is None else read_communities(previous)
-    job = Job(
-        K, name, parameters, earlier, min_component_size, whole_graph, not isinstance(source, Graph)
-    )
+    for role in ("previous", "fixed"):
+        if getattr(job, role) is not None:
+            setattr(job, role, read_stored(getattr(job, role), role))
     with start_run(**resources) as run:
-        result = solve(open_graph(source, reading, nodes, run, K, chosen), job, run)
+        result = solve(open_graph(source, reading, nodes, run, job.K, chosen), job, options, run)
     gates.check(result.report)
     return result
 

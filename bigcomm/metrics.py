@@ -13,11 +13,9 @@ from numpy.typing import ArrayLike
 
 from bigcomm.arrays import Array, Floats, Ints
 from bigcomm.errors import InputError, ParameterError
+from bigcomm.partition.matching import best_matching, overlaps
 
 __all__ = ["ari", "misclassified", "mixed_error", "modularity", "nmi"]
-
-# The counting pass fills a K x K table, so more communities than this take several passes.
-_AT_ONCE = 512
 
 
 def misclassified(truth: ArrayLike, labels: ArrayLike) -> int:
@@ -30,28 +28,8 @@ def misclassified(truth: ArrayLike, labels: ArrayLike) -> int:
     """
     cells = _cells(truth, labels)
     counts = cells.counts * ((cells.labels != 0) | (cells.truth == 0))
-    # A cell that outweighs the rest of its row and column together is in every best matching.
-    # That settles most groups, which matters as the solver takes time for each pair of them.
-    sides = cells.truth, cells.labels
-    sure = 3 * counts > sum(np.bincount(side, counts)[side] for side in sides)
-    unsettled = ~np.isin(sides[0], sides[0][sure]) & ~np.isin(sides[1], sides[1][sure])
-    errors = int(cells.counts.sum() - counts[sure].sum())
-    return errors - _best_matching(sides[0][unsettled], sides[1][unsettled], counts[unsettled])
-
-
-def _best_matching(rows: Ints, columns: Ints, counts: Ints) -> int:
-    """The largest sum of cells of which no two share a row or a column."""
-    if not counts.size:
-        return 0
-    from scipy.sparse import csr_array, eye_array, hstack
-    from scipy.sparse.csgraph import min_weight_full_bipartite_matching
-
-    sides = (np.unique(side, return_inverse=True)[1].astype(np.int32) for side in (rows, columns))
-    table = csr_array((counts + 1.0, tuple(sorted(sides, key=np.max))))
-    # The solver must match every row: give each a column of its own that gains nothing.
-    table = hstack([table, eye_array(table.shape[0])], format="csr")
-    matched = table[min_weight_full_bipartite_matching(table, maximize=True)]
-    return int((matched - 1).sum())
+    matched = best_matching(cells.truth, cells.labels, counts)
+    return int(cells.counts.sum() - counts[matched].sum())
 
 
 def nmi(truth: ArrayLike, labels: ArrayLike) -> float:
@@ -140,7 +118,8 @@ def modularity(source: Any, labels: ArrayLike) -> float:
     from bigcomm.api import load
     from bigcomm.engine.run import start_run
     from bigcomm.graph.graph import Graph
-    from bigcomm.graph.mixing import mixing_counts
+    from bigcomm.graph.mixing import modularity as score
+    from bigcomm.graph.mixing import weight_inside
 
     A = (source if isinstance(source, Graph) else load(source)).adjacency
     codes = _codes(labels, "labels")
@@ -148,17 +127,8 @@ def modularity(source: Any, labels: ArrayLike) -> float:
         raise ParameterError(f"there are {len(codes):,} labels for the graph's {A.n:,} nodes")
     if not A.entries:
         raise InputError("a graph without edges has no modularity")
-    total = A.volume
-    sent, received = (np.bincount(codes, side.degrees)[1:] / total for side in (A, A.transpose))
-    # A community of one node holds no edge, so it needs no place in a pass.
-    groups = 1 + np.flatnonzero(np.bincount(codes)[1:] > 1)
-    inside = 0.0
     with start_run() as run:
-        for start in range(0, len(groups), _AT_ONCE):
-            chosen, numbers = groups[start : start + _AT_ONCE], np.full(len(sent) + 1, -1)
-            numbers[chosen] = np.arange(len(chosen))
-            inside += mixing_counts(A, numbers[codes], len(chosen), run).trace()
-    return float(inside / total - sent @ received)
+        return score(A, codes - 1, weight_inside(A, codes, run))
 
 
 class _Cells(NamedTuple):
@@ -176,16 +146,8 @@ class _Cells(NamedTuple):
 
 def _cells(truth: ArrayLike, labels: ArrayLike) -> _Cells:
     first, second = _codes(truth, "truth"), _codes(labels, "labels")
-    n = _common_length(first, second)
-    width = int(second.max()) + 1
-    keys = first * width + second
-    if keys.max() < 4 * n:
-        counts = np.bincount(keys)
-        keys = np.flatnonzero(counts)
-        counts = counts[keys]
-    else:
-        keys, counts = np.unique(keys, return_counts=True)
-    return _Cells(keys // width, keys % width, counts)
+    _common_length(first, second)
+    return _Cells(*overlaps(first, second))
 
 
 def _codes(labels: ArrayLike, name: str) -> Ints:

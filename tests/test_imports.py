@@ -22,7 +22,7 @@ LAYERS = [
         "embedding",
         "partition",
     ),
-    *("blockmodel", "significance", "membership", "methods", "result", "pipeline", "api"),
+    *("blockmodel", "significance", "membership", "methods", "stored", "result", "pipeline", "api"),
     *("metrics", "theory", "models", "plot", "cli", "__main__", "__init__"),
 ]
 ONLY_IN = {

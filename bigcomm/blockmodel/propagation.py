@@ -1,135 +1,191 @@
-"""Refinement of a partition by belief propagation under the degree-corrected block model.
+"""Each node's most likely community and the chance of it, by belief propagation.
 
 After Decelle, Krzakala, Moore and Zdeborová, "Asymptotic analysis of the stochastic block model
-for modular networks and its algorithmic applications". To cost two bytes a node and nothing an
+for modular networks and its algorithmic applications". To cost four bytes a node and nothing an
 edge, a belief keeps only its best label and the odds of it, and the message along an edge is
 recovered from the beliefs at its ends.
 """
 
+import math
+from typing import Any, Literal, NamedTuple
+
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints
-from bigcomm.blockmodel.beliefs import Beliefs
-from bigcomm.blockmodel.edge_sample import EdgeSample
-from bigcomm.blockmodel.rates import (
-    Rates,
-    dispersion,
-    fit_rates,
-    is_too_weak,
-    likelihoods,
-)
+from bigcomm.arrays import Floats, Ints, Mask
+from bigcomm.blockmodel.likelihood import Blocks
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
-from bigcomm.graph.adjacency import Adjacency
-from bigcomm.kernels.beliefs import LEVELS, sweep
+from bigcomm.graph.mixing import mixing_counts, weight_inside
+from bigcomm.kernels.beliefs import LEVEL_BITS, LEVELS, sweep
+from bigcomm.partition.levels import Level
 
-SWEEPS = 12
-HUB = 20  # times the mean number of neighbours
+FITS, SWEEPS = 20, 3  # of the rates at most, and for each fit
+TOP_ODDS = 8.0  # the log odds of a label at the highest level
 MISFIT = 10.0  # a log-likelihood ratio that chance does not reach
-SETTLED = 0.002  # the share of nodes that may still change label when sweeps of the active set end
-SURE = 3 * LEVELS // 4  # the level from which sweeps of the active set pass a node by
-
-Settings = tuple[Floats, Floats, Floats, float, float, float, int]
+SETTLED = 0.002  # the share of nodes that may still change label in the last sweep
+STEADY = 2e-4  # or the change in modularity from one fit to the next
 
 
-def refine(
-    graph: Adjacency,
-    start: Beliefs,
-    sample: EdgeSample,
-    run: Run,
-    *,
-    simple: bool = False,
-    active_set: bool = False,
+# How edges leave communities: at one rate; at a rate for each community, as the score has it; or at
+# a rate for each pair, which takes K x K numbers. "modular" is one rate, fitted only once, for
+# labels that modularity has settled.
+Rates = Literal["modular", "one", "each", "pairs"]
+
+
+class Beliefs(NamedTuple):
+    labels: Ints
+    confidence: Floats
+    start: Blocks | None = None  # of the labels from which they were reached
+
+
+def propagate(
+    level: Level, labels: Ints, run: Run, rates: Rates, frozen: Mask | None = None
 ) -> Beliefs:
-    """Fit the rates and update the beliefs in turn. No community of `start` is lost.
+    """Fit the rates and update the beliefs in turn. No community is lost.
 
-    `simple` rules out the full model. `active_set` spends the sweeps on the nodes in doubt.
+    Only nodes in doubt are visited. Those that are `frozen` keep their label, and are believed.
     """
-    with run.stage("refinement"):
-        full = not simple and likelihoods(start, sample).favours_full
-        if not full and is_too_weak(start, sample):
-            return start
-        beliefs, unit = Beliefs(start.codes.copy(), start.K), dispersion(graph, start, sample)
-        of_hubs = graph.counts[sample.sources] > HUB * graph.entries / graph.n
-        hub_edges = sample.take(np.flatnonzero(of_hubs))
-        scales = (start.step, sample.mean_weight, unit, SURE if active_set else LEVELS)
-        for done in range(SWEEPS):
-            rates = fit_rates(beliefs, sample, full)
-            if _mute_misfits(beliefs, rates, hub_edges):
-                rates = fit_rates(beliefs, sample, full)
-            settings = (*_tables(beliefs, rates, unit), *scales)
-            updated = np.empty_like(beliefs.codes)
-            changed = graph.map(run, _sweep, beliefs.codes, settings, rows=(updated,))
-            beliefs = Beliefs(updated, start.K)
-            if active_set and done >= 2 and sum(changed) <= SETTLED * graph.n:
+    with run.stage("belief propagation"):
+        graph, K = level.graph, int(labels.max()) + 1
+        if K == 1:
+            return Beliefs(labels, np.ones(graph.n, np.float32))
+        step = (TOP_ODDS + math.log(K)) / (LEVELS - 1)
+        codes = labels.astype(np.uint32) << LEVEL_BITS | LEVELS // 3
+        start: Blocks | None = None
+        now = math.inf
+        for _ in range(1 if rates == "modular" else FITS):
+            model, active = _fit(level, codes, K, step, rates, run)
+            start = start or model.blocks
+            if frozen is not None:
+                active &= ~frozen
+                codes[frozen] |= LEVELS - 1
+            doubtful = np.flatnonzero(active)
+            for _ in range(SWEEPS):
+                tables = model.tables(codes[doubtful], graph.degrees[doubtful])
+                updated = codes.copy()
+                changed = graph.map(run, _sweep, codes, tables, rows=(active, updated))
+                codes = updated
+            before, now = now, model.blocks.modularity
+            if sum(changed) <= SETTLED * graph.n or abs(now - before) < STEADY:
                 break
-        return _restore_lost(beliefs, start)
+        _restore_lost(codes, labels)
+        confidence = _confidence(codes, model.sizes, step, graph.degrees)
+        return Beliefs(_labels(codes), confidence, start)
 
 
-def _sweep(block: Block, codes: Ints, settings: Settings, updated: Ints) -> int:
-    return sweep(block.start, block.indptr, block.indices, block.weights, codes, *settings, updated)
+def _labels(codes: Ints) -> Ints:
+    return (codes >> LEVEL_BITS).view(np.int32)
 
 
-def _mute_misfits(beliefs: Beliefs, rates: Rates, edges: EdgeSample) -> bool:
-    """Put hubs at level 0 whose `edges` fit no community at all better than they fit their own.
-
-    A hub linked to everyone would be sure of some label, and pull all doubtful nodes to it.
-    """
-    if not len(edges.sources):
-        return False
-    fits = np.log(rates.between(*(beliefs.labels_of(end) for end in edges.ends)))
-    fits *= edges.weights * beliefs.known(edges.targets)
-    firsts = np.flatnonzero(np.diff(edges.sources, prepend=-1))  # a hub's edges lie together
-    hubs = edges.sources[firsts]
-    misfits = hubs[(np.add.reduceat(fits, firsts) < -MISFIT) & beliefs.known(hubs)]
-    beliefs.codes[misfits] -= beliefs.codes[misfits] % LEVELS
-    return len(misfits) > 0
+def _sweep(block: Block, codes: Ints, tables: Any, active: Mask, updated: Ints) -> int:
+    return sweep(*block, codes, *tables, active, updated)
 
 
-def _tables(beliefs: Beliefs, rates: Rates, unit: float) -> tuple[Floats, Floats, Floats]:
-    """The messages, coupling and priors that `sweep` takes."""
-    purity = beliefs.purities(rates.shares)
-    gains = np.log1p(purity * (rates.inside[:, None] - 1)) - np.log1p(purity * (rates.mixing - 1))
-    sure = np.log(rates.inside / rates.mixing)
-    # In a dense graph an edge counts for more, but the missing edges cancel that much of its echo.
-    cavity = _cavity_codes(gains / (max(unit, 1) * beliefs.step))
-    # Both models keep the degrees, so missing edges count alike against every label. What is
-    # left to take off is the extra evidence that chance edges bring from a surer community.
-    pull = (rates.by_level * purity).sum(axis=1)
-    chance = rates.mixing * (pull - rates.shares * pull.sum())
-    if rates.pairs is None:
-        coupling, costs = np.zeros((0, 0)), chance * sure
+class _Model(NamedTuple):
+    """Rates are relative to a random graph with the same degrees."""
+
+    kinds: Ints  # communities of about equal volume share their tables
+    purities: Floats  # [kind, level]: the belief is this share of the label, and the rest the prior
+    messages: Floats
+    terms: Floats
+    coupling: Floats
+    blocks: Blocks
+    step: float
+    unit: float
+
+    @property
+    def sizes(self) -> Floats:
+        return self.terms[:, 0]
+
+    def tables(self, codes: Ints, degrees: Floats) -> tuple[Any, ...]:
+        """What `sweep` takes, given the beliefs of the nodes in doubt.
+
+        The model keeps the degrees, so missing edges count alike against every label. What is left
+        to take off is the extra evidence that chance edges bring from a surer community.
+        """
+        labels, blocks, terms = _labels(codes), self.blocks, self.terms.copy()
+        doubts = degrees * (1 - self.purities[self.kinds[labels], codes & (LEVELS - 1)])
+        doubt = np.bincount(labels, doubts / self.unit, len(terms)) / blocks.total
+        chance = blocks.mixing * (blocks.volumes / blocks.total * doubt.sum() - doubt)
+        terms[:, 4] = chance @ self.coupling if len(self.coupling) else chance * terms[:, 2]
+        return self.kinds, self.messages, terms, self.coupling, self.step, self.unit
+
+
+def _fit(
+    level: Level, codes: Ints, K: int, step: float, detail: Rates, run: Run
+) -> tuple[_Model, Mask]:
+    """The model of these labels, and the nodes in doubt. The others get their level in place."""
+    graph, labels = level.graph, _labels(codes)
+    inside = weight_inside(graph, labels, run)
+    blocks = Blocks.summed(level, labels, inside, K)
+    shares, mixing = (blocks.volumes + 1) / (blocks.total + K), blocks.mixing
+    if detail != "pairs":
+        mixing = min(mixing, 0.999)
+    rates = np.maximum(mixing + (1 - mixing) / shares, 1 / blocks.total)
+    terms = np.zeros((K, 5))
+    terms[:, 0] = (blocks.sizes + 1) / (graph.n + K)
+    terms[:, 1] = np.log(terms[:, 0])
+    coupling, active = np.zeros((0, 0)), np.ones(graph.n, bool)
+    if detail == "pairs":
+        counts = mixing_counts(graph, labels, K, run) / level.unit + 1 / K
+        coupling = np.log(counts * counts.sum() / np.outer(counts.sum(axis=1), counts.sum(axis=1)))
     else:
-        coupling = np.log(rates.pairs)
-        costs = chance @ coupling
-        # The coupling is that of a sure neighbour, and a message is the part of it that is due.
-        gains = np.divide(gains, sure[:, None], out=purity, where=np.abs(sure[:, None]) > 1e-6)
-    sizes = beliefs.sizes()
-    priors = np.array([np.log(sizes), np.log(sizes / (1 - sizes)), costs], np.float32)
-    return gains.astype(np.float32).take(cavity), coupling.astype(np.float32), priors
+        terms[:, 2] = np.log(rates / mixing)
+        if detail == "each":
+            leaving = (blocks.outside + mixing * 2) / (blocks.volumes + 2)
+            mean = leaving @ shares
+            pairs = max(1 - ((leaving * shares / mean) ** 2).sum(), 0.5) * mean
+            own = (blocks.inside + 2 * rates * shares) / (blocks.volumes + 2) / shares
+            terms[:, 2] = np.maximum(np.log(own * pairs / leaving**2), 1e-3)
+            terms[:, 3] = np.log(leaving / mean)
+        evidence = (terms[:, 2] / level.unit).astype(np.float32).take(labels)
+        sure = (2 * inside - graph.degrees) * evidence > LEVELS * step
+        codes |= sure * np.uint32(LEVELS - 1)
+        # A hub linked to everyone would be sure of some label, and pull doubtful nodes to it.
+        misfit = inside * evidence + graph.degrees * (math.log(mixing) / level.unit) < -MISFIT
+        misfit &= graph.counts > 20 * graph.entries / graph.n
+        codes[misfit] &= ~np.uint32(LEVELS - 1)
+        active = ~(sure | misfit)
+    typical, kinds = np.unique(np.rint(8 * np.log(shares)), return_inverse=True)
+    typical = np.exp(typical / 8)[:, None]
+    surplus = typical * np.expm1(np.arange(LEVELS) * step)
+    purities = surplus / (1 + surplus)
+    own = np.maximum(mixing + (1 - mixing) / typical, 1e-6)
+    gains = np.log1p(purities * (own - 1)) - np.log1p(purities * (mixing - 1))
+    # In a dense graph an edge counts for more, but the missing edges cancel that much of its echo.
+    lent = gains / (step * max(level.unit * graph.entries / graph.volume, 1))
+    parts = np.divide(
+        gains, np.log(own / mixing), out=purities.copy(), where=abs(own - mixing) > 1e-6
+    )
+    messages = np.take_along_axis(parts[:, None], _cavity_levels(lent), 2).astype(np.float32)
+    kinds = kinds.astype(np.uint8)
+    return _Model(kinds, purities, messages, terms, coupling, blocks, step, level.unit), active
 
 
-def _cavity_codes(gains: Floats) -> Ints:
-    """[our level, code]: a like-minded neighbour's code without the evidence that came from us.
-
-    `gains` is the number of levels that each label and level lends to a neighbour.
-    """
-    lent = np.rint(np.maximum(gains, 0)).astype(np.int32).ravel()
-    levels = np.arange(LEVELS, dtype=np.int32)
-    firsts = np.arange(len(gains), dtype=np.int32)[:, None] * LEVELS
-    codes = np.broadcast_to(firsts + levels, (LEVELS, *gains.shape))
+def _cavity_levels(lent: Floats) -> Ints:
+    """[kind, our level, their level]: a like-minded neighbour's level without what came from us."""
+    lent, levels = np.rint(np.maximum(lent, 0)).astype(int)[:, None], np.arange(LEVELS)
+    found = np.broadcast_to(levels, (len(lent), LEVELS, LEVELS))
     for _ in range(2):  # what we lent lacked, in turn, what we had from the neighbour
-        codes = firsts + np.maximum(levels - lent.take(codes).transpose(2, 1, 0), 0)
-    return codes.ravel()
+        found = np.maximum(levels - np.take_along_axis(lent, found, 2).transpose(0, 2, 1), 0)
+    return found
 
 
-def _restore_lost(beliefs: Beliefs, start: Beliefs) -> Beliefs:
-    """Give emptied communities their first members back, at the lowest level."""
-    codes, K = beliefs.codes, beliefs.K
-    # A look at a few nodes mostly shows that none is empty.
-    if np.bincount(codes[:: len(codes) // 10_000 + 1] // LEVELS, minlength=K).all():
-        return beliefs
-    first, known = start.labels, start.known(slice(None))
-    while (back := known & (np.bincount(beliefs.labels, minlength=K) == 0)[first]).any():
-        codes[back] = first[back] * LEVELS + 1
-    return beliefs
+def _restore_lost(codes: Ints, start: Ints) -> None:
+    """Give communities that are down to one node their first members back, at the lowest level."""
+    needed = np.minimum(np.bincount(start), 2)
+    while (lost := np.bincount(_labels(codes), minlength=len(needed)) < needed).any():
+        back = lost[start]
+        codes[back] = start[back] * LEVELS + 1
+
+
+def _confidence(codes: Ints, sizes: Floats, step: float, degrees: Floats) -> Floats:
+    """Doubtful neighbours echo a node's own belief in ways that one label and one level cannot
+    undo. So the odds are tempered, by the chance that both ends of an edge are right."""
+    prior = (sizes / (1 - sizes)).astype(np.float32).take(_labels(codes))
+    levels, power = (codes & (LEVELS - 1)).view(np.int32), 1.0
+    for _ in range(2):
+        odds = prior * np.exp(np.arange(LEVELS) * step * power, dtype=np.float32).take(levels)
+        chances = odds / (1 + odds)
+        power = float(chances @ degrees / degrees.sum()) ** 2
+    return chances

@@ -5,33 +5,41 @@ import os
 import sys
 from typing import Any
 
-from bigcomm.cli.options import add_graph_arguments, as_json, given, graph_options, source_of
+from bigcomm.cli.options import FLAG, add_graph_arguments, as_json, given, graph_options, source_of
 from bigcomm.errors import ParameterError, QualityError
 from bigcomm.methods.table import METHODS
 
 PARAMETERS = {name: kind for method in METHODS.values() for name, kind in method.parameters.items()}
 KEYWORDS = (
     *("method", "seed", "solver", "previous", "min_component_size", "whole_graph"),
+    *("resolution", "hierarchy", "max_size", "warm_start", "fixed", "max_churn"),
     *("min_coverage", "min_modularity", "require_signal", *PARAMETERS),
 )
+EVENTS = ("new_communities", "retired", "merged", "split")
 SWITCH: dict[str, Any] = {"action": "store_true", "default": None}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("-K", "-k", "--K", type=int, help="the number of communities (default: estimated)")
+    add("-K", "-k", "--K", type=int, help="the number of communities (default: chosen)")
     add("-o", "--output", default="-", help=".parquet, .csv or .tsv (default: CSV on stdout)")
     add("--report", metavar="FILE", help="write the record of the run as JSON")
     add("--method", help=", ".join(METHODS))
     add("--seed", type=int, help="default: 0")
     add("--solver", help="auto, arpack, lobpcg or chebyshev")
-    add("--previous", metavar="FILE", help="an earlier result, whose community numbers are kept")
+    add("--resolution", type=float, help="of modularity, for auto and leiden; higher is finer")
+    add("--hierarchy", **SWITCH, help="add nested levels, coarsest first")
+    add("--max-size", type=int, metavar="N", help="split communities with more nodes")
+    add("--previous", metavar="FILE", help="an earlier result to start from; its numbers are kept")
+    add("--warm-start", action=FLAG, help="with --no-warm-start, only the numbers are kept")
+    add("--fixed", metavar="FILE", help="a table of nodes that keep their community")
     add("--min-component-size", type=int, metavar="N", help="smaller components get -1")
     add("--whole-graph", **SWITCH, help="run the method on all nodes at once, as published")
     add_graph_arguments(parser)
     add = parser.add_argument_group("quality gates (exit code 6; no table is written)").add_argument
     add("--min-coverage", type=float, metavar="SHARE", help="least share of nodes with a label")
     add("--min-modularity", type=float, metavar="Q", help="least modularity")
+    add("--max-churn", type=float, metavar="SHARE", help="most nodes that may change community")
     add("--require-signal", **SWITCH, help="the communities must stand out from the noise")
     add = parser.add_argument_group("parameters of single methods").add_argument
     for name, kind in PARAMETERS.items():
@@ -43,8 +51,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     _check_destinations(args)
     from bigcomm.api import detect
-    from bigcomm.significance.signal import trust_sentence
+    from bigcomm.significance.signal import STRUCTURES, trust_sentence
 
+    if args.previous == args.output and not os.path.exists(args.output):
+        print(f"{args.previous} does not exist yet, so this is a first run.", file=sys.stderr)
+        args.previous = None
     with graph_options(args) as options:
         try:
             result = detect(source_of(args), args.K, **options, **given(args, *KEYWORDS))
@@ -61,6 +72,10 @@ def run(args: argparse.Namespace) -> None:
     )
     if (sentence := trust_sentence(report["signal"])) not in report["warnings"]:
         print(sentence, file=sys.stderr)
+    print(f"Structure: {report['structure']}. {STRUCTURES[report['structure']]}", file=sys.stderr)
+    if changes := report.get("previous"):
+        counts = (f"{len(changes[key])} {key.partition('_')[0]}" for key in EVENTS)
+        print(f"Churn {changes['churn']:.2%}; communities: {', '.join(counts)}.", file=sys.stderr)
 
 
 def _check_destinations(args: argparse.Namespace) -> None:

@@ -30,17 +30,12 @@ def _read_each_kind_of_id(folder: Path) -> None:
 
 def _run_each_method() -> None:
     from bigcomm.api import detect, load
-    from bigcomm.engine.run import start_run
     from bigcomm.models import planted
 
     for K in (3, 10, 20):  # one for each width of the block product
         matrix = planted(600, 15_000, K, 0.1).sample().to_scipy()
         for method in METHODS:
-            detect(matrix, K, method=method)
+            detect(matrix, None if method == "leiden" else K, method=method)
     detect(matrix, 3, method="rsc", solver="arpack")
     detect(matrix, 3, method="spacl", prune=True)
-    detect(matrix, 3)  # too few communities, so `auto` tries all its starts
-    with start_run() as run:  # so many communities need wider labels
-        METHODS["auto"].recipe(planted(2100, 9000, 2, 0.1).sample().adjacency, 2049, run)
     detect(load(matrix, nodes=[-1]))
-    detect(planted(60_000, 600_000, 4, 0.4).edges(seed=0), 4)  # `auto` as on large graphs

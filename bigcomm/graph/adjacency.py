@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, TypeVar
 
@@ -45,6 +46,10 @@ class Adjacency:
         return self.volume / self.n
 
     @property
+    def mean_weight(self) -> float:
+        return self.volume / max(self.entries, 1)
+
+    @cached_property
     def volume(self) -> float:
         """The sum of all entries."""
         return float(self.degrees.sum() if self.weighted else self.entries)

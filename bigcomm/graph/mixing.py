@@ -1,14 +1,22 @@
-"""The sizes of communities, the edge weight between them, and the modularity that follows."""
+"""The sizes of communities, and the edge weight within and between them."""
+
+from functools import partial
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints
+from bigcomm.arrays import Floats, Ints, Mask
+from bigcomm.engine.buffers import allocate, trimmed
 from bigcomm.engine.run import Run
-from bigcomm.engine.store import Block
+from bigcomm.engine.spill import Kept
+from bigcomm.engine.store import Block, LocalStore
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.kernels.mixing import count_between
+from bigcomm.kernels import contraction as kernels
 
-FLAT = np.zeros(0, np.float32)
+BLOCK_ENTRIES = 1 << 16  # the least that is worth a task
+BLOCKS = 64
+BAND_ENTRIES = 1 << 24  # regrouped at a time, which bounds the memory
 
 
 def community_sizes(labels: Ints, K: int) -> Ints:
@@ -16,33 +24,111 @@ def community_sizes(labels: Ints, K: int) -> Ints:
     return np.bincount(labels + 1, minlength=K + 1)[1:]
 
 
-def mixing_counts(
-    graph: Adjacency, labels: Ints, K: int, run: Run, heights: Floats = FLAT
-) -> Floats:
+def weight_inside(graph: Adjacency, labels: Ints, run: Run) -> Floats:
+    """Each node's weight towards the nodes with its own label."""
+    inside = np.empty(graph.n)
+    graph.map(run, _weigh_inside, np.require(labels, np.int32, "CW"), rows=(inside,))
+    return inside
+
+
+def _weigh_inside(block: Block, labels: Ints, inside: Floats) -> None:
+    kernels.weigh_inside(*block, labels, inside)
+
+
+def inner_graph(graph: Adjacency, labels: Ints, run: Run) -> Adjacency:
+    """The graph without the edges between communities."""
+    store = graph.store.derive(run, _take_inside, (labels,), graph.store.bounds, False)
+    return Adjacency.measure(store, graph.weighted, run)
+
+
+def _take_inside(block: Block, labels: Ints) -> Block:
+    own = labels[block.start : block.start + len(block.indptr) - 1]
+    kept = np.flatnonzero(labels.take(block.indices) == own.repeat(np.diff(block.indptr)))
+    weights = block.weights[kept] if len(block.weights) else block.weights
+    return Block(block.start, kept.searchsorted(block.indptr), block.indices[kept], weights)
+
+
+def modularity(graph: Adjacency, labels: Ints, inside: Floats) -> float:
+    """Newman's, or Leicht and Newman's if directed, given `weight_inside`. Label -1 adds nothing."""
+    groups, total = labels + np.intp(1), graph.volume
+    sent = received = np.bincount(groups, graph.degrees)[1:] / total
+    if graph.reverse:
+        received = np.bincount(groups, graph.reverse.degrees)[1:] / total
+    return float(inside @ (labels >= 0) / total - sent @ received)
+
+
+def mixing_counts(graph: Adjacency, labels: Ints, K: int, run: Run) -> Floats:
     """Z'AZ for the indicator matrix Z of `labels`, which is zero where the label is -1.
 
-    So an undirected edge inside a community counts twice, and a row sums to a volume. With
-    `heights`, Z holds those in place of ones.
+    So an undirected edge inside a community counts twice. It is dense: for a small K only.
     """
-    symmetric = graph.reverse is None
-    counts = np.zeros((K + 1) ** 2)
-    narrow = labels.astype(np.int16)  # more of them stay in cache
-    for cells, weights in graph.map(run, _count_between, narrow, heights, K, symmetric):
-        counts[cells] += weights
-    between = counts.reshape(K + 1, K + 1)[:K, :K]
-    return between + between.T if symmetric else between
+    shifted = (labels + 1).astype(np.int32)
+    between = contract(graph, shifted, run)
+    counts = np.diag(np.bincount(shifted, weight_inside(graph, shifted, run), K + 1))
+    _, _, columns, weights = between.gather(run)
+    counts[np.arange(between.n).repeat(between.counts), columns] = weights
+    return counts[1:, 1:]
 
 
-def _count_between(
-    block: Block, labels: Ints, heights: Floats, K: int, symmetric: bool
-) -> tuple[Ints, Floats]:
-    counts = np.zeros((K + 1, K + 1))  # the last row and column take label -1
-    count_between(*block, labels, heights, symmetric, counts)
-    cells = np.flatnonzero(counts)
-    return cells, counts.ravel()[cells]
+def contract(graph: Adjacency, labels: Ints, run: Run) -> Adjacency:
+    """The weight between communities, without loops and with unsorted rows, in this process.
+
+    Band by band of communities, their rows are fetched from wherever they are, and added up.
+    """
+    loads = np.bincount(labels, graph.counts)
+    bands = _even_cuts(loads, graph.entries // BAND_ENTRIES + 1)
+    bounds: list[slice] = []
+    kept: list[Kept] = []
+    for band in bands:
+        groups = labels if len(bands) == 1 else labels[_within(labels, band)] - band.start
+        rows, count = _fetch_rows(graph, labels, band, run), band.stop - band.start
+        starts, lengths = np.zeros((2, count + 1), np.int64)
+        members = np.empty(len(groups), np.int32)
+        kernels.list_members(groups, rows.indptr, starts, lengths, members)
+        blocks = min(len(rows.indices) // BLOCK_ENTRIES + 1, BLOCKS)
+        cuts = _even_cuts(lengths[:-1] + 4, blocks if blocks < 8 else blocks // 8 * 8)
+        np.minimum(lengths, len(loads), out=lengths)
+        kept += run.threads.map(partial(_add_rows, rows, members, starts, lengths, run), cuts)
+        bounds += [slice(band.start + cut.start, band.start + cut.stop) for cut in cuts]
+    return Adjacency.measure(LocalStore(bounds, kept), True, run)
 
 
-def modularity(counts: Floats, total: float) -> float:
-    """Newman's modularity, or Leicht and Newman's if directed; `total` is the sum of all of A."""
-    shares = counts / total
-    return float(np.trace(shares) - shares.sum(axis=1) @ shares.sum(axis=0))
+def _even_cuts(loads: Floats, count: int) -> list[slice]:
+    ends = np.cumsum(loads)
+    cuts = {0, *ends.searchsorted(ends[-1] * np.arange(1, count) / count).tolist(), len(loads)}
+    return [slice(*span) for span in pairwise(sorted(cuts))]
+
+
+def _within(labels: Ints, band: slice) -> Mask:
+    return (labels >= band.start) & (labels < band.stop)
+
+
+def _fetch_rows(graph: Adjacency, labels: Ints, band: slice, run: Run) -> Block:
+    """The rows of this band's communities, with the entries that lead to other communities."""
+    parts = graph.map(run, _take_crossing, labels, band)
+    firsts, starts = (np.cumsum([0, *(len(part[at]) for part in parts)]) for at in (0, 1))
+    indptr, indices = np.zeros(firsts[-1] + 1, np.int64), allocate(starts[-1], np.int32)
+    weights = allocate(starts[-1] * graph.weighted, float)
+
+    def place(at: int) -> None:
+        ends, indices[starts[at] : starts[at + 1]], weights[starts[at] : starts[at + 1]] = parts[at]
+        indptr[firsts[at] + 1 : firsts[at + 1] + 1], parts[at] = ends + starts[at], None
+
+    run.threads.map(place, range(len(parts)))
+    return Block(0, indptr, indices, weights)
+
+
+def _take_crossing(block: Block, labels: Ints, band: slice) -> Any:
+    rows = np.flatnonzero(_within(labels[block.start : block.start + len(block.indptr) - 1], band))
+    most = (block.indptr[1:] - block.indptr[:-1])[rows].sum()
+    ends, indices = np.empty(len(rows), np.int64), allocate(most, np.int32)
+    weights = allocate(most if len(block.weights) else 0, float)
+    size = kernels.take_crossing(*block, rows, labels, ends, indices, weights)
+    return ends, indices[:size], weights[:size]
+
+
+def _add_rows(rows: Block, members: Ints, starts: Ints, most: Ints, run: Run, cut: slice) -> Kept:
+    indptr, room = np.zeros(cut.stop - cut.start + 1, np.int64), most[cut].sum()
+    indices, weights = allocate(room, np.int32), allocate(room, float)
+    kernels.add_rows(*rows[1:], members, starts[cut.start :], most[cut], indptr, indices, weights)
+    return run.spill.keep([indptr, trimmed(indices, indptr[-1]), trimmed(weights, indptr[-1])])

@@ -1,6 +1,6 @@
 """Sweeps of belief propagation over packed beliefs.
 
-A node's belief is one small integer, its code: `label * LEVELS + level`. The level counts the
+A node's belief is one integer, its code: `label * LEVELS + level`. The level counts the
 log-likelihood ratio in favour of the label in fixed steps, and 0 means that nothing is known.
 """
 
@@ -8,13 +8,12 @@ import math
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints
-from bigcomm.kernels.intrinsics import agree, prefetch
+from bigcomm.arrays import Floats, Ints, Mask
+from bigcomm.kernels.intrinsics import agree, probe, table_bits
 from bigcomm.kernels.jit import kernel
 
 LEVEL_BITS = 5
 LEVELS = 1 << LEVEL_BITS
-_AHEAD = 32
 
 
 @kernel(fastmath={"reassoc", "contract", "nnan", "nsz"})
@@ -24,98 +23,75 @@ def sweep(
     indices: Ints,
     weights: Floats,
     codes: Ints,
+    kinds: Ints,
     messages: Floats,
+    terms: Floats,
     coupling: Floats,
-    priors: Floats,
     step: float,
-    mean_weight: float,
-    dispersion: float,
-    ceiling: int,
+    unit: float,
+    active: Mask,
     updated: Ints,
 ) -> int:
-    """Write each row's next code to `updated`, and return how many labels changed.
+    """Write each active row's next code to `updated`, and return how many labels changed.
 
-    `messages[level, code]`, flattened, is the evidence for its label that a neighbour gives to a
-    node with the same label at that level; a node with another label reads row 0. Evidence for l
-    adds `coupling[l]` to the scores, or only adds to l's score where `coupling` is empty. `priors`
-    holds each community's log size, the log odds from which its levels count, and its cost per
-    edge. Rows at level `ceiling` or above keep their code.
+    `messages[kind of label, our level, their level]` is what a neighbour with our label says, as a
+    share of what a sure one would; other neighbours are read at our level 0. `terms` holds, for
+    each label, its share of the nodes and the logarithm of that, the evidence of a sure neighbour
+    with that label and of one with any, and a cost for each edge. A `coupling` between all labels
+    replaces that evidence.
     """
-    K = priors.shape[1]
-    evidence = np.zeros(K, np.float32)
-    scores = np.zeros(K, np.float32)
-    last = np.uint64(len(indices) - 1)
-    per_weight, sharpness = 1 / mean_weight, np.float32(1 / dispersion)
-    per_step = 1 / step
-    changed = 0
-    for row in range(len(updated)):
-        code = codes[start + row]
-        label, level = np.int64(code >> LEVEL_BITS), np.int64(code & (LEVELS - 1))
-        updated[row] = code
-        if level >= ceiling:
+    longest = len(coupling)
+    for row in range(len(active)):
+        longest = max(longest, indptr[row + 1] - indptr[row] + 1)
+    keys = np.full(1 << table_bits(longest), -1, np.int32)
+    heard, slots = np.zeros(len(keys), np.float32), np.empty(longest + len(coupling), np.uint32)
+    scores, changed = np.empty(len(slots)), 0
+    for row in range(len(active)):
+        if not active[row]:
             continue
-        degree = np.float32(0 if len(weights) else indptr[row + 1] - indptr[row])
-        own_row = np.uint64(level * K * LEVELS)
+        code = codes[start + row]
+        label, level = np.int32(code >> LEVEL_BITS), np.uint32(code & (LEVELS - 1))
+        bits = table_bits(max(indptr[row + 1] - indptr[row] + 1, len(coupling)))
+        filled, degree, everyone = np.uint64(0), 0.0, 0.0
+        for candidate in range(len(coupling)) if len(coupling) else range(label, label + 1):
+            slots[filled] = probe(keys, np.int32(candidate), bits)
+            keys[slots[filled]], filled = candidate, filled + np.uint64(1)
         for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-            prefetch(codes, indices[min(entry + np.uint64(_AHEAD), last)])
-            theirs = np.uint64(codes[np.uint32(indices[entry])])
-            their_label = theirs >> np.uint64(LEVEL_BITS)
-            message = messages[theirs + (own_row & np.uint64(-agree(their_label, label)))]
-            if len(weights):
-                weight = np.float32(weights[entry] * per_weight)
-                message *= weight
-                degree += weight
-            evidence[their_label] += message
+            theirs = codes[np.uint32(indices[entry])]
+            other, weight = (
+                np.int32(theirs >> LEVEL_BITS),
+                weights[entry] / unit if len(weights) else 1 / unit,
+            )
+            ours = np.uint32(level * agree(other, label))
+            message = (
+                weight * messages[kinds[np.uint32(other)], ours, np.uint32(theirs & (LEVELS - 1))]
+            )
+            slot = slots[filled] = probe(keys, other, bits)
+            filled += np.uint64(np.uint32(keys[slot]) >> 31)
+            keys[slot] = other
+            heard[slot] += message
+            degree, everyone = degree + weight, everyone + message
 
-        if len(coupling):
-            for k in range(K):
-                scores[k] = 0
-            for other in range(K):
-                if evidence[other] != 0:
-                    for k in range(K):
-                        scores[k] += evidence[other] * coupling[other, k]
-            for k in range(K):
-                evidence[k] = scores[k]
-        best, top = 0, np.float32(-3e38)
-        for k in range(K):
-            score = (evidence[k] - degree * priors[2, k]) * sharpness + priors[0, k]
-            evidence[k] = 0
-            scores[k] = score
-            best = k if score > top else best
-            top = max(top, score)
-        scores[best] = -3e38
-        rivals = np.float32(1e-30)
-        for k in range(K):
-            # (1 + x / 256) ** 256 is as near to exp(x) as a level can tell, and much cheaper.
-            power = max(np.float32(1) + (scores[k] - top) * np.float32(1 / 256), np.float32(0.75))
-            for _ in range(8):
-                power *= power
-            rivals += power
-        strength = max((-math.log(rivals) - priors[1, best]) * per_step, 0.0)
-
+        best, top, unseen = label, -np.inf, 1.0
+        for at in range(filled):
+            own = np.uint32(keys[slots[at]])
+            score = heard[slots[at]] * terms[own, 2] + everyone * terms[own, 3]
+            for other in range(len(coupling)):
+                score += heard[slots[other]] * coupling[own, other]
+            scores[at] = score = score - degree * terms[own, 4] + terms[own, 1]
+            unseen -= terms[own, 0]
+            if score > top:
+                best, top = np.int32(own), score
+        rivals = max(unseen, 1e-9) * math.exp(min(-top, 50.0)) * (not len(coupling)) + 1e-30
+        for at in range(filled):
+            if keys[slots[at]] != best and scores[at] > top - 25:
+                rivals += math.exp(scores[at] - top)
+            keys[slots[at]], heard[slots[at]] = -1, 0
+        share = terms[np.uint32(best), 0]
+        strength = max(-math.log(rivals * share / (1 - share)) / step, 0.0)
         # All rows move at once, which makes neighbours swap labels for ever unless damped.
         if level > 0:
             strength = (strength + level * (best == label)) / 2
         updated[row] = best * LEVELS + int(min(strength + 0.49, LEVELS - 1))
         changed += best != label
     return changed
-
-
-@kernel
-def tally(
-    sources: Ints, targets: Ints, weights: Floats, codes: Ints, volumes: Floats, pairs: Floats
-) -> float:
-    """Add to each code the weight of the edges that start there; return the weight inside.
-
-    Unless `pairs` is empty, it takes the weight between every two labels. Only edges with both ends
-    above level 0 count.
-    """
-    inside = 0.0
-    for edge in range(len(sources)):
-        source, target = codes[np.uint32(sources[edge])], codes[np.uint32(targets[edge])]
-        weight = weights[edge] * (1 - agree((source % LEVELS) * (target % LEVELS), 0))
-        volumes[source] += weight
-        inside += weight * agree(source >> LEVEL_BITS, target >> LEVEL_BITS)
-        if len(pairs):
-            pairs[source >> LEVEL_BITS, target >> LEVEL_BITS] += weight
-    return inside

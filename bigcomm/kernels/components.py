@@ -1,4 +1,7 @@
-"""Connected components by rounds of linking (Boruvka), on a union-find forest."""
+"""Connected components, on a union-find forest that also colours each tree in two colours.
+
+A node's code is twice its parent, plus 1 if their colours differ. Parents are lower nodes.
+"""
 
 import numpy as np
 
@@ -6,52 +9,67 @@ from bigcomm.arrays import Ints
 from bigcomm.kernels.intrinsics import prefetch
 from bigcomm.kernels.jit import kernel
 
-AHEAD = 16  # rows
+AHEAD = 16
+LINKS = 2  # of a row in one pass: enough to grow a giant tree
 
 
 @kernel
-def find_links(indptr: Ints, indices: Ints, roots: Ints, giant: int, links: Ints) -> None:
-    """Replace each row's root in `links` by that of a neighbour in another tree, if it has one.
+def find_links(
+    start: int,
+    indptr: Ints,
+    indices: Ints,
+    own: Ints,
+    codes: Ints,
+    labels: Ints,
+    mains: Ints,
+    links: Ints,
+) -> tuple[int, bool]:
+    """List edges between flat trees, as pairs of codes; say how many, and whether that is all.
 
-    Rows of the giant tree are passed over, as the other end finds the same edge.
+    With `labels`, only edges inside a community count. Each community's main tree is passed over,
+    as the other end finds the same edge.
     """
-    for row in range(len(links)):
-        prefetch(indices, indptr[min(row + AHEAD, len(links))])
-        own = links[row]
-        if own != giant:
-            for entry in range(indptr[row], indptr[row + 1]):
-                other = roots[np.uint32(indices[np.uint64(entry)])]
-                if other != own:
-                    links[row] = other
-                    break
-
-
-@kernel
-def join_trees(parents: Ints, first: int, links: Ints) -> int:
-    """Join node `first + i` to `links[i]`, unless its tree has been joined to a lower one.
-
-    The trees come in flat, and lower nodes are parents. Returns the number of joins.
-    """
-    joins = 0
-    for row in range(len(links)):
-        prefetch(parents, links[min(row + AHEAD, len(links) - 1)])
-        low, high = parents[first + row], links[row]
-        if parents[np.uint32(low)] != low:  # one join for each tree still halves their number
+    count, complete = 0, True
+    for row in range(len(indptr) - 1):
+        prefetch(indices, indptr[min(row + AHEAD, len(indptr) - 1)])
+        code, label = own[start + row], labels[start + row] if len(labels) else 0
+        if code >> 1 == mains[label]:
             continue
-        while low != high:
-            if low > high:
-                low, high = high, low
-            above = parents[np.uint32(high)]
-            if above > low or above == high:
-                parents[np.uint32(high)] = low
-            if above == high:
-                joins += 1
-                break
-            high = above
-    return joins
+        found, latest = 0, code
+        for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            neighbour = np.uint32(indices[entry])
+            other = codes[neighbour]
+            if min(other ^ code, other ^ latest) > 1 and (
+                not len(labels) or labels[neighbour] == label
+            ):
+                if found == LINKS:
+                    complete = False
+                    break
+                links[count, 0], links[count, 1] = code, other
+                count, found, latest = count + 1, found + 1, other
+    return count, complete
 
 
-@kernel
-def flatten_trees(parents: Ints) -> None:
-    for node in range(len(parents)):
-        parents[node] = parents[np.uint32(parents[node])]
+@kernel(_nrt=False)
+def _root(codes: Ints, code: int) -> int:
+    """The root, with the colour relative to it. The path is halved on the way."""
+    while True:
+        node = np.uint32(code >> 1)
+        above = np.int64(codes[node])
+        if above >> 1 == node:
+            return code
+        skip = np.int64(codes[np.uint32(above >> 1)]) ^ (above & 1)
+        codes[node], code = skip, skip ^ (code & 1)
+
+
+@kernel(_nrt=False)
+def join_trees(codes: Ints, links: Ints) -> None:
+    """Join the trees of each link so that its ends differ in colour, and flatten them."""
+    for link in range(len(links)):
+        prefetch(codes, links[min(link + AHEAD, len(links) - 1), 1] >> 1)
+        one, other = _root(codes, np.int64(links[link, 0])), _root(codes, np.int64(links[link, 1]))
+        if one >> 1 != other >> 1:
+            low, high = min(one, other), max(one, other)
+            codes[np.uint32(high >> 1)] = low ^ (high & 1) ^ 1
+    for node in range(len(codes)):
+        codes[node] = codes[codes[node] >> 1] ^ (codes[node] & 1)

@@ -1,4 +1,4 @@
-"""Prefetching and short vectors, in portable LLVM, which lowers them for x86 and Arm alike.
+"""Prefetching, hash probes and short vectors, in portable LLVM, which lowers them for x86 and Arm alike.
 
 Offsets count elements from the start of a C-contiguous array and are not checked. A vector takes
 its type and length from `lanes`, a tuple such as `(np.float32(0),) * 16`.
@@ -82,6 +82,59 @@ def _agree(_: Any, left: Any, right: Any) -> Any:
     return types.int64(types.int64, types.int64), generate
 
 
+def _choose(_: Any, condition: Any, chosen: Any, other: Any) -> Any:
+    """`chosen if condition else other`, without a branch."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        value = builder.select(*args)
+        value.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return value
+
+    return chosen(types.boolean, chosen, chosen), generate
+
+
+def _table_bits(_: Any, keys: Any) -> Any:
+    """The logarithm of the size of a hash table in which so many keys seldom collide."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        wide = ir.IntType(64)
+        slots = builder.or_(builder.shl(args[0], wide(2)), wide(1 << 10))
+        return builder.sub(wide(64), builder.ctlz(slots, ir.IntType(1)(0)))
+
+    return types.int64(types.int64), generate
+
+
+def _probe(_: Any, keys: Any, key: Any, bits: Any) -> Any:
+    """The slot of `key` among the first 2^bits int32 `keys`, or the free one (-1) that it takes.
+
+    Both outcomes share one branch, which only a collision mispredicts.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word, wide = ir.IntType(32), ir.IntType(64)
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        key, bits = args[1:]
+        spread = builder.zext(builder.mul(key, word(0x9E3779B1)), wide)  # Fibonacci hashing
+        first = builder.lshr(spread, builder.sub(wide(32), bits))
+        mask = builder.sub(builder.shl(wide(1), bits), wide(1))
+        before, loop = builder.block, builder.append_basic_block()
+        collided, found = builder.append_basic_block(), builder.append_basic_block()
+        builder.branch(loop)
+        builder.position_at_end(loop)
+        slot = builder.phi(wide)
+        held = builder.load(builder.gep(data, [slot]))
+        foreign = builder.icmp_signed(">", builder.xor(held, key), word(0))
+        builder.cbranch(foreign, collided, found).set_weights([1, 200])
+        builder.position_at_end(collided)
+        slot.add_incoming(first, before)
+        slot.add_incoming(builder.and_(builder.add(slot, wide(1)), mask), collided)
+        builder.branch(loop)
+        builder.position_at_end(found)
+        return slot
+
+    return types.uint64(keys, types.int32, types.int64), generate
+
+
 def _splat(_: Any, value: Any, lanes: Any) -> Any:
     """A vector with `value` in every lane."""
     vector = Vector(lanes.dtype, lanes.count)
@@ -106,5 +159,6 @@ def _arithmetic(instruction: str) -> Any:
 
 
 prefetch, load, store, splat = map(intrinsic, (_prefetch, _load, _store, _splat))
-accumulate, agree = intrinsic(_accumulate), intrinsic(_agree)
+accumulate, agree, choose = map(intrinsic, (_accumulate, _agree, _choose))
+probe, table_bits = intrinsic(_probe), intrinsic(_table_bits)
 add, multiply = _arithmetic("fadd"), _arithmetic("fmul")

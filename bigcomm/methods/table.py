@@ -14,6 +14,7 @@ class Method:
     place: str  # module.function under bigcomm.methods
     kind: Literal["labels", "confidence", "mixed", "directed"] = "labels"
     parameters: Mapping[str, type] = field(default_factory=dict)
+    multilevel: bool = False  # it takes the whole graph and a `Goal`, and needs no K
 
     @property
     def recipe(self) -> Callable[..., Any]:
@@ -22,7 +23,8 @@ class Method:
 
 
 METHODS = {
-    "auto": Method("auto.auto_at_any_k", "confidence"),
+    "auto": Method("auto.auto", "confidence", multilevel=True),
+    "leiden": Method("leiden.leiden", multilevel=True),
     "opca": Method("single.opca"),
     "npca": Method("single.npca"),
     "rsc": Method("single.rsc", parameters={"tau": float}),

@@ -1,6 +1,6 @@
-"""Which components are large enough to be solved."""
+"""Which components are large enough to be solved, and why a node has no label."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,12 +9,12 @@ from bigcomm.engine.run import Run, whole_number
 from bigcomm.errors import InputError
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.graph import Graph
+from bigcomm.result import STATUSES
 
 USUAL_K = 10  # stands in where K is still to be estimated
 
 
-@dataclass(frozen=True)
-class Component:
+class Component(NamedTuple):
     """A part of the graph that is solved by itself."""
 
     rows: Ints | slice
@@ -40,16 +40,33 @@ def count_large(graph: Graph, K: int | None, min_component_size: int | None = No
     return int((graph.component_sizes >= max(least, 2)).sum())
 
 
-def largest_components(
-    graph: Graph, count: int, run: Run, *, consume: bool = False
-) -> list[Component]:
-    """With `consume`, the graph is left without its edges."""
+def largest_components(graph: Graph, count: int, run: Run) -> list[Component]:
     if len(graph.component_sizes) == 1:
         return [Component(slice(None), graph.adjacency)]
     with run.stage("components"):
-        components = []
-        for number in reversed(range(count)):
-            mask = graph.component == number
-            part = graph.adjacency.subgraph(mask, run, consume=consume and number == 0)
-            components.append(Component(np.flatnonzero(mask), part))
-        return components[::-1]
+        masks = (graph.component == number for number in range(count))
+        return [Component(np.flatnonzero(m), graph.adjacency.subgraph(m, run)) for m in masks]
+
+
+def statuses(graph: Graph, labels: Ints, large: int, least: int | None, run: Run) -> Ints:
+    """Each node's place in `STATUSES`. It warns where many nodes, or a large component, lack a label."""
+    codes, rest = np.zeros(len(labels), np.int8), np.flatnonzero(labels < 0)
+    component = graph.component[rest]
+    sizes = graph.component_sizes[component]
+    surplus, linked = component < large, sizes > 1
+    codes[rest] = STATUSES.index("isolated")
+    codes[rest[linked]] = STATUSES.index("small_component")
+    codes[rest[surplus]] = STATUSES.index("surplus_component")
+    if np.count_nonzero(surplus & (sizes == np.bincount(component)[component])):
+        run.warn(
+            f"{large} components are large enough to be communities, but K covers only some of them, "
+            f"and the other {np.count_nonzero(surplus)} nodes get -1 with the status "
+            "surplus_component; leave K out with the method auto to cover them"
+        )
+    elif np.count_nonzero(linked) > len(labels) / 10:
+        remedy = "lower min_component_size" if least else "leave K out with the method auto"
+        run.warn(
+            f"{np.count_nonzero(linked):,} of the {len(labels):,} nodes lie in small components and "
+            f"have no community; {remedy} to cover them"
+        )
+    return codes

@@ -21,11 +21,12 @@ def join_fits(parts: Sequence[Part], n: int) -> Fit:
     """Its vectors are those of the first part alone. Communities' columns rise by number."""
     joined = Fit(
         join_labels(parts, n),
-        _joined_pairs([part.fit.pairs for part in parts]),
+        _joined_pairs([part.fit.pairs for part in parts if part.fit.pairs]),
         confidence=_gathered(parts, n, "confidence", np.float32(0)),
         theta=_gathered(parts, n, "theta", 0.0),
         sender=join_labels(parts, n, "sender"),
         receiver=join_labels(parts, n, "receiver"),
+        detectable=parts[0].fit.detectable,
     )
     if parts[0].fit.memberships is not None:
         _join_mixtures(joined, parts)
@@ -49,9 +50,9 @@ def _gathered(parts: Sequence[Part], n: int, name: str, blank: Any) -> Any:
     return whole
 
 
-def _joined_pairs(each: list[Eigenpairs]) -> Eigenpairs:
-    if len(each) == 1:
-        return each[0]
+def _joined_pairs(each: list[Eigenpairs]) -> Eigenpairs | None:
+    if len(each) < 2:
+        return each[0] if each else None
     values = np.concatenate([pairs.values for pairs in each])
     residuals = np.concatenate([pairs.residuals for pairs in each])
     order = np.argsort(-np.abs(values) * np.where(values > 0, 1.001, 1), kind="stable")

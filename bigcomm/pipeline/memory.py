@@ -11,7 +11,7 @@ EACH_THREAD = 40_000_000  # a batch of rows being read or split
 def memory_needed(n: int, K: int | None, method: Method | None, threads: int) -> int:
     """Bytes for n nodes; without a method, only to load them."""
     needed = FIXED + n * LOADING + min(threads * EACH_THREAD, n * 400)
-    if method is not None:
+    if method is not None and not method.multilevel:
         blocks = {"labels": 2, "confidence": 2, "mixed": 4, "directed": 5}[method.kind]
         K = K or 12
         needed += n * blocks * 4 * solver_width(K + 1) + (threads + 4) * 8 * K * K

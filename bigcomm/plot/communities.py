@@ -29,7 +29,10 @@ def sizes(result: Any, *, ax: Axes | None = None) -> Axes:
     if len(numbers) <= 200:
         ax.bar(numbers, counts[numbers], color=colours(numbers))
     else:  # bars would be slow, and thinner than a pixel
-        ax.stairs(counts, np.arange(len(counts) + 1) - 0.5, fill=True)
+        starts = np.arange(0, len(counts), len(counts) // 2000 + 1)
+        ax.stairs(
+            np.maximum.reduceat(counts, starts), np.append(starts, len(counts)) - 0.5, fill=True
+        )
     if len(numbers) and counts.max() > 100 * counts[numbers].min():
         ax.set_yscale("log")
         ax.set_ylim(bottom=0.5)

@@ -11,25 +11,26 @@ from bigcomm.engine.run import Run
 from bigcomm.errors import InputError, ParameterError
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.graph import Graph
-from bigcomm.graph.mixing import mixing_counts
-from bigcomm.io.tables import match_ids
 from bigcomm.linalg.leading import leading_eigenpairs
 from bigcomm.linalg.pairs import Eigenpairs
 from bigcomm.linalg.start import from_labels
-from bigcomm.result import Result, read_communities
+from bigcomm.pipeline.earlier import lay_beside
+from bigcomm.result import Result
 from bigcomm.significance.counting import Search
 from bigcomm.significance.noise_edge import Noise, calibrated_noise, views
-from bigcomm.significance.signal import Signal, assess_signal
+from bigcomm.significance.signal import Signal, assess
+from bigcomm.stored import MAX_NUMBER, read_stored
 
+SHOWN = 24  # communities whose eigenvectors are computed, so that nothing grows with n x K
 FURTHER = 3  # eigenvalues shown after the K-th
 
 
 def labels_of(result: Any) -> Ints:
     """The labels of a `Result`, of its table or file, or an array of them."""
     if not isinstance(result, np.ndarray | list):
-        return read_communities(result)[1]
+        return read_stored(result).labels
     labels = np.asarray(result)
-    if labels.ndim != 1 or labels.dtype.kind not in "iu" or labels.max(initial=0) >= 2**20:
+    if labels.ndim != 1 or labels.dtype.kind not in "iu" or labels.max(initial=0) >= MAX_NUMBER:
         raise ParameterError("labels must be a vector of community numbers")
     return labels.astype(np.int32)
 
@@ -45,9 +46,7 @@ def labelled_graph(result: Any, source: Any) -> tuple[Ints, Graph]:
         if len(labels) != graph.n_nodes:
             raise ParameterError(f"there are {len(labels)} labels for {graph.n_nodes} nodes")
         return labels, graph
-    ids, labels = read_communities(result)
-    if not ids.equals(graph.ids):
-        labels = np.append(labels, np.int32(-1))[match_ids(graph.ids, ids)]
+    labels = lay_beside(graph, read_stored(result), "the result").labels
     if (labels < 0).all():
         raise InputError("the communities label no node of this graph; are they the right ones?")
     return labels, graph
@@ -71,18 +70,23 @@ class Partition:
         codes = np.cumsum(present, dtype=np.int32)[labels[kept]] - 1
         return cls(adjacency, np.flatnonzero(present), codes)
 
+    def largest_codes(self) -> Ints:
+        """The codes of the `SHOWN` largest communities, and -1 for the others."""
+        sizes = np.bincount(self.codes)
+        shown = np.argsort(-sizes, kind="stable").argsort() < SHOWN
+        return np.where(shown[self.codes], self.codes, -1)
+
     def signal(self, run: Run) -> Signal:
-        counts = mixing_counts(self.adjacency, self.codes, len(self.numbers), run)
-        return assess_signal(self.adjacency, self.codes, counts, run)
+        return assess(self.adjacency, self.codes, False, run)["signal"]
 
     def spectrum(self, run: Run) -> tuple[Eigenpairs, Noise]:
-        """Rough leading pairs of the Laplacian that `signal` tests, and a few more."""
-        K, found = len(self.numbers), []
+        """Rough leading pairs of the Laplacian that `estimate_k` counts, and a few more."""
+        K, found = min(len(self.numbers), SHOWN), []
         # Resolving the crowded noise is most of the cost. A value's error is about this squared.
         tolerance = 0.03 if self.adjacency.entries < 4e6 else 0.15
         for view in views(self.adjacency, run):
             noise = calibrated_noise(*view, run)
-            start = from_labels(self.codes, noise.pencil.mass)
+            start = from_labels(self.largest_codes(), noise.pencil.mass)
             search = Search(noise, K, run, start=start).correct_hubs()
             noise, guess = search.noise, search.pairs().vectors
             del search

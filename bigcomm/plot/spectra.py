@@ -9,7 +9,7 @@ from bigcomm.arrays import Floats, Ints, Mask
 from bigcomm.engine.run import start_run
 from bigcomm.errors import ParameterError
 from bigcomm.plot.canvas import MAX_CAPTIONS, colours, prepare, whole_ticks
-from bigcomm.plot.inputs import Partition, labelled_graph
+from bigcomm.plot.inputs import SHOWN, Partition, labelled_graph
 from bigcomm.result import Result
 from bigcomm.significance.estimate_k import KEstimate
 
@@ -85,7 +85,10 @@ def draw_embedding(
     rng, kept = np.random.default_rng(0), np.flatnonzero(labels >= 0)
     shown = rng.choice(kept, min(len(kept), MAX_POINTS), replace=False)
     if pure is None:
-        numbers = np.unique(labels[shown])
+        numbers, counts = np.unique(labels[shown], return_counts=True)
+        numbers = np.sort(
+            numbers[np.argsort(-counts, kind="stable")[: max(vectors.shape[1], SHOWN)]]
+        )
         weights = _fitted_weights(vectors[shown], labels[shown, None] == numbers)
     else:
         corners = np.flatnonzero(pure)[np.argsort(labels[pure])]

@@ -1,139 +1,54 @@
 """Whether the communities that were found stand out from the noise, and by how much."""
 
 import math
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints
+from bigcomm.arrays import Ints
+from bigcomm.blockmodel.likelihood import Blocks, base_level
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.graph.hubs import LARGE, find_hub_subgraph
-from bigcomm.graph.mixing import community_sizes, mixing_counts
-from bigcomm.graph.pattern import pattern
-from bigcomm.kernels.product import LINE
-from bigcomm.linalg.start import from_labels, from_vectors
-from bigcomm.significance.counting import Search
-from bigcomm.significance.hub_correction import may_be_echo
-from bigcomm.significance.noise_edge import (
-    Noise,
-    Weights,
-    blocks_stand_out,
-    calibrated_noise,
-    views,
-)
-from bigcomm.significance.ritz_bounds import stars_stand_out, weakest_community
+from bigcomm.graph.mixing import modularity, weight_inside
+from bigcomm.graph.weights import typical_weight
+from bigcomm.significance.partition_test import stands_out
 from bigcomm.significance.thresholds import separation
 
 Signal = dict[str, Any]
 
-GLANCE = 0.5, 1  # the resolution and patience in the core: what that misses, the whole shows
 
-
-def assess_signal(
-    graph: Adjacency, labels: Ints, counts: Floats, run: Run, vectors: Floats | None = None
-) -> Signal:
-    """The `signal` of one connected component.
-
-    `counts` is its `mixing_counts`, and `vectors` are any eigenvectors that the method found.
-    """
-    K, seen = len(counts), views(graph, run)
-    sizes = community_sizes(labels, K)
-    telling = not may_be_echo(graph, labels, counts)
-    detectable = K > 1 and (
-        (telling and _plainly_stands_out(graph, labels, sizes, counts, run))
-        or _stands_out(seen, labels, counts, telling, vectors, run)
+def assess(
+    graph: Adjacency, labels: Ints, bipartite: bool, run: Run, detectable: bool | None = None
+) -> dict[str, Any]:
+    """The report's `modularity`, `signal` and `structure`. A method may know `detectable`."""
+    with run.stage("modularity"):
+        shifted = labels + 1  # nodes without a community make group 0, which is left out
+        inside = weight_inside(graph, shifted, run)
+        score = modularity(graph, labels, inside)
+    with run.stage("signal"):
+        base = base_level(graph, run)
+        every = Blocks.summed(base, shifted, inside * (2 if graph.reverse else 1))
+        blocks = every.only((every.sizes > 0) & (np.arange(len(every.sizes)) > 0))
+        if detectable is None:
+            detectable = stands_out(base, shifted, blocks, run)
+        K, nodes = len(blocks.sizes), int(blocks.sizes.sum())
+        p_in, p_out = _rates(
+            blocks, base.unit / typical_weight(graph, run) / (2 if graph.reverse else 1)
+        )
+        signal = {"detectable": detectable, "nodes": nodes, "K": K, "p_in": p_in, "p_out": p_out}
+        signal |= vars(separation(max(nodes, 2), p_in, p_out, K))
+    kind = (
+        "disassortative" if blocks.disassortative else "bipartite" if bipartite else "assortative"
     )
-    return _record(detectable, graph.n, K, *_rates(graph, seen[0][1], sizes, counts))
+    return {"modularity": score, "signal": signal, "structure": kind if detectable else "none"}
 
 
-def _record(detectable: bool, nodes: int, K: int, p_in: float, p_out: float) -> Signal:
-    fitted = {"detectable": detectable, "nodes": nodes, "K": K, "p_in": p_in, "p_out": p_out}
-    return fitted | vars(separation(max(nodes, 2), p_in, p_out, K))
-
-
-def _plainly_stands_out(
-    graph: Adjacency, labels: Ints, sizes: Ints, counts: Floats, run: Run
-) -> bool:
-    """Whether the numbers of edges between the communities prove it, where all nodes have one."""
-    if graph.weighted:
-        counts = mixing_counts(pattern(graph), labels, len(counts), run)
-    return counts.sum() == graph.entries and blocks_stand_out(sizes, counts)
-
-
-def _stands_out(
-    seen: list[tuple[Adjacency, Weights]],
-    labels: Ints,
-    counts: Floats,
-    telling: bool,
-    vectors: Floats | None,
-    run: Run,
-) -> bool:
-    """Whether K eigenvalues pass the noise edge. Good labels, if `telling`, need no solver."""
-    K, noises, near = len(counts), [], False
-    for view in reversed(seen):  # the bare edges mostly suffice
-        noises.append(calibrated_noise(*view, run))
-        weakest = weakest_community(noises[-1], labels, K, run) if telling else 0
-        if weakest > 1:
-            return True
-        near |= weakest > 0.5  # else random columns are the better start
-    # A mirrored eigenvalue splits the two sides, which is no evidence for groups that span them.
-    mirrors = bool(np.trace(counts) <= counts.sum() / (2 * K))
-    search = partial(Search, limit=K, run=run, mirrors=mirrors)
-    large = seen[0][0].entries > LARGE
-    proofs = [] if seen[0][0].reverse else [partial(stars_stand_out, noises[0], K, run)]
-    if large:  # a search in a narrow block costs less than the stars' passes over all edges
-        proofs.insert(int(K >= LINE), partial(_core_stands_out, noises[0], search, K, run))
-    if any(proof() for proof in proofs):
-        return True
-    start = None
-    if not large and vectors is not None and len(vectors) == len(labels) and vectors.shape[1] >= K:
-        start = from_vectors(vectors, K)
-    elif near:
-        start = from_labels(labels, noises[0].pencil.mass)
-    return any(search(noise, start=start).correct_hubs().reaches_limit() for noise in noises)
-
-
-def _core_stands_out(noise: Noise, search: Callable[[Noise], Search], K: int, run: Run) -> bool:
-    mask, core = find_hub_subgraph(noise.sides[0].graph, run)
-    graphs = zip(noise.sides, (core, core.transpose), strict=False)
-    within = replace(noise, sides=[side.within(graph, mask) for side, graph in graphs])
-    return core.entries > K and search(within).correct_hubs().reaches_limit(*GLANCE)
-
-
-def _rates(graph: Adjacency, weights: Weights, sizes: Ints, counts: Floats) -> tuple[float, float]:
-    """The share of the pairs inside, and of those across, that are joined.
-
-    Weight is counted in units of sum(w^2) / sum(w), in which its variance is that of plain edges.
-    """
-    edges = counts * (weights.unit * graph.entries / weights.squares.sum())
-    members = sizes.astype(float)
-    inside = np.trace(edges) / max(members @ (members - 1), 1)
-    outside = (edges.sum() - np.trace(edges)) / max(members.sum() ** 2 - members @ members, 1)
-    return _share(inside), _share(outside if len(sizes) > 1 else inside)
-
-
-def _share(value: float) -> float:
-    return min(max(float(value), 0.0), 1.0)
-
-
-def combine_signals(signals: list[Signal]) -> Signal:
-    """One signal for several components: that of the weakest among those that were split.
-
-    Components are communities for certain, so where none was split nothing is in doubt.
-    """
-    if len(signals) == 1:
-        return signals[0]
-    split = [signal for signal in signals if signal["K"] > 1]
-    if split:
-        return min(split, key=lambda signal: (signal["detectable"], signal["alternative"]))
-    nodes = sum(signal["nodes"] for signal in signals)
-    pairs = [signal["nodes"] * (signal["nodes"] - 1) + 1e-9 for signal in signals]
-    p_in = float(np.average([signal["p_in"] for signal in signals], weights=pairs))
-    return _record(True, nodes, len(signals), p_in, 0.0)
+def _rates(blocks: Blocks, edges: float) -> tuple[float, float]:
+    """The share of the pairs inside, and of those across, that are joined."""
+    sizes = blocks.sizes
+    inside = edges * blocks.inside.sum() / max(sizes @ (sizes - 1), 1)
+    outside = edges * blocks.outside.sum() / max(sizes.sum() ** 2 - sizes @ sizes, 1)
+    return min(float(inside), 1.0), min(float(outside if len(sizes) > 1 else inside), 1.0)
 
 
 def trust_sentence(signal: Signal) -> str:
@@ -142,8 +57,8 @@ def trust_sentence(signal: Signal) -> str:
         return "All nodes were put in one community, so the result shows no structure."
     if not signal["detectable"]:
         return (
-            f"Do not rely on this result: fewer than {signal['K']} communities stand out from the "
-            "noise, so some or all of the split may be chance."
+            f"Do not rely on this result: these {signal['K']:,} communities are no clearer than "
+            "those of a random graph with the same degrees."
         )
     if signal["exact_recovery"]:
         return "The communities are well separated, so nearly every node is firmly placed."
@@ -157,3 +72,11 @@ def trust_sentence(signal: Signal) -> str:
         "The communities stand out from the noise, but edges are too few or too mixed to place "
         "every node, so expect some wrong labels."
     )
+
+
+STRUCTURES = {
+    "assortative": "They are densely linked inside.",
+    "bipartite": "The graph has two sides, and the communities hold nodes of both.",
+    "disassortative": "They are disassortative: their nodes link mostly to other groups.",
+    "none": "The graph shows no community structure at this scale.",
+}

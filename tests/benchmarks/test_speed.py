@@ -15,6 +15,7 @@ from bigcomm.cli.evaluate import Labelling, compare, read_labelling
 
 LIBRARIES = {
     "plm": "networkit",
+    "libreville": "cluster_libreville",
     "sknetwork-louvain": "sknetwork",
     "sknetwork-spectral": "sknetwork",
 }

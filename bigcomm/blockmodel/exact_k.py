@@ -1,0 +1,86 @@
+"""From the communities that a graph has to exactly as many as were asked for."""
+
+import numpy as np
+
+from bigcomm.arrays import Ints, Mask
+from bigcomm.blockmodel.likelihood import Blocks
+from bigcomm.blockmodel.merging import merge
+from bigcomm.blockmodel.propagation import propagate
+from bigcomm.blockmodel.splitting import Halving
+from bigcomm.engine.run import Run
+from bigcomm.partition.levels import Level
+from bigcomm.partition.louvain import coarsen, uncoarsen
+from bigcomm.partition.splitting import grow_seeds
+
+CLOSED = 0.1  # the conductance of a whisker, at most
+LEAST_BODY = 1 / 16  # of the nodes: with less beside them, the whiskers are the graph
+
+
+def at_least(level: Level, K: int, rng: np.random.Generator, run: Run) -> Level:
+    """Modularity's communities at a resolution that gives K or more, if a level below has them."""
+    finer = next((each for each in level.chain()[:-1] if each.n >= 2 * K), level.chain()[-2:][0])
+    resolution = 1.0
+    while level.n < K <= finer.n:
+        resolution *= max(min(K / level.n, 4), 1.25)
+        level = coarsen(finer, resolution, rng, run)
+    return level
+
+
+def exactly(level: Level, K: int, rng: np.random.Generator, run: Run) -> Ints:
+    """K communities, and beside them any components that explain too little to be among them."""
+    if level.n >= K:
+        merged = merge(level, run, K)
+        return uncoarsen(merged, Blocks.of(merged).resolution, rng, run)
+    base, labels = level.base, level.labels()
+    if 2 * level.n >= K:  # the splits that lose least
+        halving = Halving.of(base, labels, rng, run)
+        gains = np.where(halving.dense, halving.gains, -np.inf)
+        labels = halving.applied((np.argsort(-gains).argsort() < K - level.n) & (gains > -np.inf))
+    return grow_seeds(base, labels, K, rng, run)
+
+
+def regroup(base: Level, labels: Ints, K: int | None, rng: np.random.Generator, run: Run) -> Ints:
+    """Halve every community and merge anew, which can leave an optimum that single moves cannot."""
+    halving = Halving.of(base, labels, rng, run)
+    halves = propagate(base, halving.applied(halving.gains > -np.inf), run, "each").labels
+    return merge(base.aggregate(halves, run), run, K).labels()
+
+
+def split_across(level: Level, K: int, rng: np.random.Generator, run: Run) -> Ints | None:
+    """Where too few communities are pairs of groups that link to each other, those groups.
+
+    Hubs and their spokes, or users and their items, are no such pair.
+    """
+    if not K / 2 <= np.count_nonzero(level.graph.counts) < K:
+        return None
+    halving = Halving.of(level.base, level.labels(), rng, run, across=True)
+    whole, halves = halving.whole, halving.halves
+    degrees = (halves.volumes / np.maximum(halves.sizes, 1)).reshape(-1, 2)
+    pairs = (2 * halving.links > 0.75 * whole.inside) & (degrees.max(1) < 5 * degrees.min(1))
+    pairs &= (level.graph.counts > 0) & (whole.inside > 2 * halving.links + 1e-9 * whole.inside)
+    enough = whole.volumes[pairs].sum() > whole.total / 2
+    fitting = np.count_nonzero(level.graph.counts) + pairs.sum() <= K
+    return halving.applied(pairs) if enough and fitting else None
+
+
+def surplus(blocks: Blocks, K: int | None) -> Mask:
+    """The components, each one community, that must go for K communities to be left."""
+    whole = blocks.outside <= 1e-9 * blocks.volumes
+    dropped = np.zeros(len(whole), bool)
+    dropped[np.lexsort((blocks.evidence, ~whole))[: len(whole) - (K or len(whole))]] = True
+    return dropped
+
+
+def find_whiskers(level: Level, K: int) -> Mask:
+    """Hung cliques, stars and tails, where the rest of the graph plainly has K communities.
+
+    They are nearly closed, so the likelihood would rather keep them apart than those K.
+    """
+    blocks, sizes, linked = Blocks.of(level), level.sizes, level.graph.counts > 0
+    edges = blocks.inside / blocks.total * level.base.graph.entries / 2
+    slight = (sizes < sizes.sum() / (4 * K)) | (edges < 1.1 * sizes)
+    whiskers = slight & (blocks.outside < CLOSED * blocks.volumes) & linked
+    body = np.sort(sizes[~whiskers & linked])[::-1]
+    if len(body) < K or body.sum() < LEAST_BODY * sizes.sum():
+        return whiskers & False
+    return whiskers & (body[:K].sum() > 0.9 * body.sum() and body[K - 1] > body.sum() / (10 * K))

@@ -1,0 +1,37 @@
+"""Placing nodes round those whose communities are given."""
+
+import numpy as np
+
+from bigcomm.arrays import Ints
+from bigcomm.blockmodel.likelihood import Blocks, base_level
+from bigcomm.blockmodel.propagation import propagate
+from bigcomm.blockmodel.scales import find_scales
+from bigcomm.engine.run import Run
+from bigcomm.partition.label_propagation import propagate_labels
+from bigcomm.partition.levels import Level, renumber
+
+
+def place_around(
+    base: Level, fixed: Ints, K: int | None, rng: np.random.Generator, run: Run
+) -> Ints:
+    """The free nodes' own groups join the `fixed` communities, and then single nodes move.
+
+    With a larger K, the clearest groups are the further communities. So are, after those, the
+    groups of components that have no fixed node.
+    """
+    free, count = fixed < 0, int(fixed.max()) + 1
+    if not free.any():
+        return fixed
+    rest, labels = base.graph.subgraph(free, run), fixed.copy()
+    labels[free] = np.arange(count, count + rest.n)
+    if rest.entries:
+        fine = find_scales(base_level(rest, run), 2.0, None, rng, run).fine
+        if fine.n >= (K or 0) - count:
+            labels[free] = count + fine.labels()
+    groups = base.aggregate(labels, run)
+    further = np.argsort(-Blocks.of(groups).evidence[count:], kind="stable")[: (K or count) - count]
+    placed = np.full(groups.n, -1, np.int32)
+    placed[np.r_[:count, count + further]] = np.arange(count + len(further))
+    placed = propagate_labels(groups.graph, placed, run)
+    placed = renumber(np.where(placed < 0, groups.n + np.arange(groups.n), placed))[0]
+    return propagate(base, placed.take(labels), run, "one", ~free).labels

@@ -1,0 +1,90 @@
+"""Yesterday's communities on today's graph, changed only where the graph clearly says so."""
+
+import numpy as np
+
+from bigcomm.arrays import Ints
+from bigcomm.blockmodel.exact_k import exactly
+from bigcomm.blockmodel.likelihood import Blocks
+from bigcomm.blockmodel.merging import merge
+from bigcomm.blockmodel.scales import STRANGERS, kinship
+from bigcomm.blockmodel.splitting import split
+from bigcomm.engine.run import Run
+from bigcomm.graph.components import connected_pieces
+from bigcomm.partition.label_propagation import connect
+from bigcomm.partition.leiden import ascend
+from bigcomm.partition.levels import Level, renumber
+from bigcomm.partition.louvain import coarsen
+from bigcomm.partition.matching import best_matching, overlaps
+from bigcomm.partition.moves import move_nodes, refine
+
+HOLD = 0.05  # mean edges, which a move must gain for each node that it moves
+REVIEWED_ENTRIES, LEAST_REVIEWED = 1 << 20, 1 / 8
+WORTH_MOVING = 0.1  # of a mean node's evidence, for each node that a regrouping at a given K moves
+
+
+def follow(base: Level, start: Ints, K: int | None, resolution: float | None, run: Run) -> Ints:
+    """`start` is -1 for new nodes. Without a `resolution`, the communities keep their scale."""
+    rng = run.rng(f"follow {base.graph.entries}")  # other draws each night, under one seed
+    labels, resolution = hold(base, start, resolution, K is not None, rng, run)
+    if 2 * base.graph.entries <= REVIEWED_ENTRIES:  # there is time for a second iteration
+        labels = hold(base, labels, resolution, False, rng, run)[0]
+    parted = split(base, labels, rng, run, resolution)
+    if K is None:
+        return labels if parted is labels else connect(base.graph, parted, run)
+    held = _exactly(base, labels, K, rng, run)
+    if parted is labels:
+        return held
+    parted = _exactly(base, parted, K, rng, run)
+    before, after = (Blocks.under(base, each, run).evidence.sum() for each in (held, parted))
+    *pairs, shared = overlaps(held, parted)
+    moved = 1 - shared[best_matching(pairs[0], pairs[1], shared)].sum() / base.n
+    return parted if after - before > WORTH_MOVING * before * moved else held
+
+
+def _exactly(base: Level, labels: Ints, K: int, rng: np.random.Generator, run: Run) -> Ints:
+    return connect(base.graph, exactly(base.aggregate(labels, run), K, rng, run), run)
+
+
+def hold(
+    level: Level,
+    start: Ints,
+    resolution: float | None,
+    any_scale: bool,
+    rng: np.random.Generator,
+    run: Run,
+) -> tuple[Ints, float]:
+    """A Leiden iteration in which each move has a price; and the resolution at which it ran.
+
+    That is by default the likelihood's own, if the communities are finer than modularity's or are
+    at `any_scale`.
+    """
+    graph, old = level.graph, start >= 0
+    labels = renumber(np.where(old, start, start.max() + np.cumsum(~old, dtype=np.int32)))[0]
+    anchors = old * level.sizes * (HOLD * level.volumes.sum() / level.base.graph.entries)
+    count = np.count_nonzero(np.bincount(start + 1)[1:])
+    if resolution is None and any_scale:
+        blocks = Blocks.under(level, labels, run)
+        resolution = blocks.only(np.arange(len(blocks.sizes)) < count).resolution
+    move_nodes(level, labels, 1.0 if resolution is None else resolution, rng, run, anchors=anchors)
+    groups = connected_pieces(graph, labels, run)
+    # Groups inside a community may move too. Looking for those is dear, so communities take turns.
+    share = max(REVIEWED_ENTRIES / max(graph.entries, 1), LEAST_REVIEWED)
+    reviewed = (rng.random(level.n) < share).take(labels)
+    refined = refine(level, labels, resolution or 1.0, rng, run, reviewed)
+    coarser = level.aggregate(np.where(reviewed, refined, groups), run)
+    nodes, communities = coarser.labels(level), np.empty(coarser.n, np.int32)
+    communities[nodes] = labels
+    communities, anchors = renumber(communities)[0], np.bincount(nodes, anchors)
+    if resolution is None:
+        resolution = _scale_of(coarser.aggregate(communities, run), rng, run)
+    move_nodes(coarser, communities, resolution, rng, run, anchors=anchors)
+    return ascend(coarser, communities, resolution, rng, run, anchors).take(nodes), resolution
+
+
+def _scale_of(level: Level, rng: np.random.Generator, run: Run) -> float:
+    """Modularity's resolution, unless that joins many strangers that the likelihood keeps apart."""
+    joined = coarsen(level, 1.0, rng, run)
+    many = max(np.count_nonzero(level.graph.counts) / 10, 3)
+    if level.n - joined.n < many or merge(level, run).n - joined.n < many:
+        return 1.0
+    return Blocks.of(level).resolution if kinship(level, joined.labels(level), run) <= STRANGERS else 1.0

@@ -1,0 +1,145 @@
+"""The default method's search from nothing: for K communities, or for as many as there are."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bigcomm.arrays import Ints, Mask
+from bigcomm.blockmodel.exact_k import at_least, exactly, find_whiskers, regroup, split_across
+from bigcomm.blockmodel.likelihood import Blocks, base_level
+from bigcomm.blockmodel.propagation import Rates
+from bigcomm.blockmodel.scales import STRANGERS, Scales, find_scales
+from bigcomm.blockmodel.splitting import split
+from bigcomm.engine.run import Run
+from bigcomm.graph.components import find_components
+from bigcomm.methods.faint import disassortative, faint, spectral_start
+from bigcomm.methods.found import Found
+from bigcomm.partition.label_propagation import connect
+from bigcomm.partition.leiden import ascend
+from bigcomm.partition.levels import Level, renumber
+from bigcomm.partition.louvain import uncoarsen
+from bigcomm.partition.matching import overlaps
+from bigcomm.partition.moves import move_nodes
+from bigcomm.significance.partition_test import is_proven
+
+EFFORT = 1 << 20  # entries: the search is repeated as often as the graph's fit into these
+RESOLUTIONS = (1, 4, 8, 2) * 2  # of each search's first moves, relative to the first search's
+ECONOMY = 0.98  # of the best modularity, which fewer communities must reach to be preferred
+
+
+@dataclass(frozen=True)
+class Survey:
+    """What the searches found, and what kind of graph that makes it."""
+
+    scales: list[Scales]
+    fine: Level  # the best at the likelihood's scale
+    coarse: Level  # and at modularity's
+    giant: Mask  # the fine groups of the component with most edges, if one has most; else all
+    proven: bool  # those plainly stand out from the noise
+    blocklike: bool  # modularity would only join them to strangers
+
+    @classmethod
+    def of(cls, base: Level, K: int | None, rng: np.random.Generator, run: Run) -> "Survey":
+        repeats = min(max(EFFORT // base.graph.entries, 1), len(RESOLUTIONS))
+        # A higher resolution keeps a community from flooding the next, but sparse ones fail to form.
+        first = min(max(base.graph.entries / base.n / 8, 2), 8)
+        scales = [find_scales(base, first * more, K, rng, run) for more in RESOLUTIONS[:repeats]]
+        fine, _, joined, kinship = max(scales, key=lambda each: Blocks.of(each.fine).saving)
+        coarse = max([joined, *(each.coarse for each in scales)], key=_modularity)
+        component = find_components(fine.graph, run).numbers
+        volumes = np.bincount(component, fine.volumes)
+        giant = (component == volumes.argmax()) | (volumes.max() <= volumes.sum() / 2)
+        proven = is_proven(Blocks.of(fine).only(giant))
+        return cls(scales, fine, coarse, giant, proven, proven and kinship <= STRANGERS)
+
+    @property
+    def spare(self) -> int:
+        """How many further passes the effort allows."""
+        return len(self.scales) // 2
+
+
+def search_free(base: Level, rng: np.random.Generator, run: Run) -> Found:
+    """Take modularity's scale, or the likelihood's where modularity only joins strangers."""
+    survey = Survey.of(base, None, rng, run)
+    fine = survey.fine
+    if survey.blocklike and Blocks.of(fine).chance <= 1.05 * Blocks.of(survey.coarse).chance:
+        return _at_fine_scale(survey, rng, run)
+    tops = {survey.coarse: 0} | {each.coarse: 0 for each in survey.scales if survey.spare}
+    starts = [uncoarsen(top, 1.0, rng, run) for top in tops]
+    labels = (
+        max(starts, key=lambda each: _modularity_of(base, each, run)) if survey.spare else starts[0]
+    )
+    if survey.blocklike and _modularity(fine) >= ECONOMY * _modularity_of(base, labels, run):
+        return _at_fine_scale(survey, rng, run)
+    for _ in range(survey.spare):
+        move_nodes(base, labels := ascend(base, labels, 1.0, rng, run), 1.0, rng, run)
+    labels = renumber(labels)[0]
+    labels = split(base, labels, rng, run, 1.0, _undivided(survey.fine, labels))
+    if survey.proven:
+        return Found.refined(base, labels, None, "modular", run).passed()
+    found = Found.given(base, connect(base.graph, labels, run), None, run)
+    giant = survey.giant[survey.fine.labels()]
+    start = renumber(found.labels[giant])[0] if found.test(run) else None
+    return found.with_part(giant, faint(_part(base, giant, run), start, rng, run), None, run)
+
+
+def search_k(base: Level, K: int, rng: np.random.Generator, run: Run) -> Found:
+    """Bring the natural scale to K communities; with effort to spare, the other too."""
+    survey = Survey.of(base, K, rng, run)
+    fine, giant = survey.fine, survey.giant[survey.fine.labels()]
+    if (whiskers := find_whiskers(fine, K)).any():
+        body = ~whiskers[fine.labels()]
+        return Found.around(base, body, search_k(_part(base, body, run), K, rng, run), K, run)
+    modular = not survey.proven or (not survey.blocklike and fine.n >= K)
+    levels = [at_least(survey.coarse, K, rng, run)] if modular else [fine]
+    if survey.spare:
+        levels += [level for each in survey.scales for level in each[:2] if level.n >= K]
+    starts = [exactly(level, K, rng, run) for level in dict.fromkeys(levels)]
+    if not survey.proven or K * base.graph.entries <= EFFORT:
+        starts.append(spectral_start(base, K, True, rng, run))
+    own = survey.proven and np.count_nonzero(fine.graph.counts) <= K
+    rates: Rates = "each" if own else "modular" if survey.proven and not survey.spare else "one"
+    candidates = (Found.refined(base, start, K, rates, run) for start in starts)
+    found = _regrouped(max(candidates, key=Found.evidence), K, rates, survey.spare, rng, run)
+    across = split_across(fine, K, rng, run) if survey.proven else None
+    if across is None and (K == 1 or found.test(run)):
+        return found
+    start = None if across is None else renumber(across[giant])[0]
+    other = disassortative(_part(base, giant, run), K, start, rng, run)
+    return found.with_part(giant, other, K, run) if other.stands_out else found
+
+
+def _at_fine_scale(survey: Survey, rng: np.random.Generator, run: Run) -> Found:
+    found = Found.refined(survey.fine.base, survey.fine.labels(), None, "each", run)
+    return _regrouped(found, None, "each", survey.spare, rng, run).passed()
+
+
+def _undivided(fine: Level, labels: Ints) -> Mask:
+    """The communities that are mostly one large fine group, in which another may lie hidden."""
+    own, groups, shared = overlaps(labels, fine.labels())
+    large = (2 * shared > np.bincount(labels)[own]) & (
+        fine.volumes[groups] ** 2 > 2 * fine.volumes.sum() * fine.unit
+    )
+    return np.bincount(own, large) > 0
+
+
+def _regrouped(
+    found: Found, K: int | None, rates: Rates, rounds: int, rng: np.random.Generator, run: Run
+) -> Found:
+    for _ in range(rounds):
+        labels = regroup(found.base, found.labels, K, rng, run)
+        other = Found.refined(found.base, labels, K, rates, run)
+        found = max(found, other, key=Found.evidence if K else lambda each: each.blocks.saving)
+    return found
+
+
+def _modularity(level: Level) -> float:
+    return Blocks.of(level).modularity
+
+
+def _modularity_of(base: Level, labels: Ints, run: Run) -> float:
+    return Blocks.under(base, labels, run).modularity
+
+
+def _part(base: Level, nodes: Mask, run: Run) -> Level:
+    return base_level(base.graph.subgraph(nodes, run), run)
