@@ -46,6 +46,7 @@ GRAPHS = {
     "billion": Recipe(20_000_000, 1_100_000_000, K=12, streamed=True),
     **{f"equal-{K}": replace(MAIN, K=K, exponent=None) for K in (5, 10, 25)},
     **{f"k{K}": replace(MAIN, K=K) for K in (2, 200)},
+    "light-tails": replace(MAIN, nodes=600_000, K=4, exponent=3.5),
     "disassortative": replace(MAIN, disassortative=True),
     "weighted": replace(MAIN, weighted=True),
     "directed": replace(MAIN, directed=True),
