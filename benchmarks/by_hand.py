@@ -172,11 +172,11 @@ def di_sim(A, K):
 
 
 def d_score(A, K):
-    core = giant(bmat([[None, A], [A.T, None]], "csr")).reshape(2, -1).all(axis=0)
-    labels = np.full(len(core), -1)
-    labels[core] = kmeans(np.hstack([ratios(side) for side in singular(A, K)])[core], K).labels_
+    both = giant(bmat([[None, A], [A.T, None]], "csr")).reshape(2, -1).all(axis=0)
+    labels = np.full(len(both), -1)
+    labels[both] = kmeans(np.hstack([ratios(side) for side in singular(A, K)])[both], K).labels_
     members = (labels[:, None] == np.arange(K)).astype(A.dtype)
-    labels[~core] = (A[~core] @ members + A[:, ~core].T @ members).argmax(axis=1)
+    labels[~both] = (A[~both] @ members + A[:, ~both].T @ members).argmax(axis=1)
     return labels
 
 
@@ -198,7 +198,7 @@ def bethe_hessian(A):
 
 
 def estimate_k(A):
-    """The calibrated edge of docs/choosing-k.md, spared the work on echoes and on weights."""
+    """The calibrated edge of docs/choosing-k.md, spared the work on hubs and on weights."""
     d, n = degrees(A), A.shape[0]
     mean, dense = A.nnz / n**2, max(1 - 6 * n / A.nnz, 0)
     even = d * (1 - mean)

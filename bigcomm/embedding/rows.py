@@ -7,7 +7,7 @@ from bigcomm.engine.run import Run
 from bigcomm.errors import ParameterError
 from bigcomm.kernels.rows import clipped_ratios, normalize_rows, sum_squares
 
-UNCLIPPED = 1e12  # sums of its square are still float32 numbers
+UNCLIPPED = 1e15  # sums of its square are still float32 numbers
 
 
 def unit_rows(vectors: Floats, run: Run, slack: float = 0.0) -> Floats:

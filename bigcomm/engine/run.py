@@ -16,6 +16,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from bigcomm.engine.buffers import release_unused
 from bigcomm.engine.machine import (
     describe_size,
     free_memory,
@@ -23,13 +24,14 @@ from bigcomm.engine.machine import (
     resident_memory,
     usable_cpus,
 )
-from bigcomm.engine.spill import Spill
+from bigcomm.engine.spill import ALLOCATOR_SLACK, Spill
 from bigcomm.engine.threads import Threads, limit_libraries
 from bigcomm.errors import BigcommWarning, ParameterError, ResourceError
 
 logger = logging.getLogger("bigcomm")
 
 SOLVERS = ("auto", "arpack", "lobpcg", "chebyshev")
+MORE_MEMORY = "that is with the edges on disk, so raise memory_limit or use a larger machine"
 
 
 @dataclass
@@ -45,6 +47,7 @@ class Run:
     hub_subgraphs: WeakKeyDictionary[Any, tuple[Any, Any]] = field(
         default_factory=WeakKeyDictionary
     )
+    reserved: int = 0  # the most bytes that were ever claimed apart from the edges
     products: int = 0
     seconds: dict[str, float] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
@@ -80,22 +83,23 @@ class Run:
         ) as bar:
             yield bar.update
 
-    def reserve(self, size: int, purpose: str) -> None:
-        """Set memory aside, or refuse. Edges stay in memory only within what is left."""
-        if size > self.room:
-            raise ResourceError(
-                f"{purpose} needs about {describe_size(self.resident + size)} of memory even with "
-                f"the edges on disk, but the limit is {describe_size(self.resident + self.room)}; "
-                "raise memory_limit or use a larger machine"
-            )
-        self.spill.budget = self.room - size
+    @property
+    def taken(self) -> int:
+        """The bytes that the call has added to the process so far, apart from its edges."""
+        return max(resident_memory() - self.resident - self.spill.held, 0)
 
-    def check_memory(self, purpose: str) -> None:
-        """For work of unknown size: edges give way to it, and at the limit it is refused."""
-        used = resident_memory() - self.resident
-        if used > self.room / 2:
-            self.reserve(used, purpose)
-            self.spill.budget = 0
+    def reserve(self, size: int, purpose: str, remedy: str = MORE_MEMORY) -> None:
+        """Make room for `size` more bytes, or refuse. Edges go to disk as far as that takes."""
+        if self.taken + size + self.spill.held * ALLOCATOR_SLACK > self.room:
+            release_unused()
+        if (needed := self.taken + size) > self.room:
+            raise ResourceError(
+                f"{purpose} needs about {describe_size(self.resident + needed)} of memory, but the "
+                f"limit is {describe_size(self.resident + self.room)}; {remedy}"
+            )
+        # An earlier and larger claim may be for arrays that are still to come.
+        self.reserved = max(self.reserved, needed)
+        self.spill.set_budget(self.room - self.reserved)
 
 
 def whole_number(name: str, value: Any, least: int) -> int:

@@ -22,16 +22,28 @@ ALLOCATOR_SLACK = 1.25
 MOST_HOARDED = 1 << 29  # bytes; what is kept replaces about as much, which the pool holds on to
 
 
-class InMemory:
+class Held:
+    """Arrays in memory, until the spill needs their room."""
+
     def __init__(self, arrays: Sequence[Array], size: int, spill: "Spill") -> None:
-        self._arrays, self._size, self._shelf = arrays, size, spill
+        self._kept: Kept = lambda: arrays
+        self.size, self._spill = size, spill
         spill.held += size
 
     def __call__(self) -> Sequence[Array]:
-        return self._arrays
+        return self._kept()
+
+    def move(self, write: Callable[[Sequence[Array]], Kept]) -> None:
+        self._kept = write(self())
+        self._spill.held -= self.size
+        self.size = 0
 
     def __del__(self) -> None:
-        self._shelf.held -= self._size
+        self._spill.held -= self.size
+
+
+def in_memory(kept: Kept) -> bool:
+    return isinstance(kept, Held) and kept.size > 0
 
 
 class _ScratchFile:
@@ -69,6 +81,7 @@ class Spill:
     def __init__(self, budget: int, scratch: Path | None) -> None:
         self.budget = budget
         self.held = 0
+        self._in_memory: weakref.WeakValueDictionary[int, Held] = weakref.WeakValueDictionary()
         self._since_release = 0
         self._scratch = scratch
         self._file: _ScratchFile | None = None
@@ -84,16 +97,30 @@ class Spill:
         with self._lock:
             self._since_release += size
             self._tidy()
-            if (self.held + size) * ALLOCATOR_SLACK <= self.budget:
-                return InMemory(arrays, size, self)
-            try:
-                self._file = self._file or _ScratchFile(self.folder)
-                return self._file.append(arrays)
-            except OSError as error:
-                raise ResourceError(
-                    f"cannot write scratch data in {self.folder}: {error.strerror}; "
-                    "name another folder with scratch=, or raise memory_limit"
-                ) from error
+            if (self.held + size) * ALLOCATOR_SLACK > self.budget:
+                return self._write(arrays)
+            held = Held(arrays, size, self)
+            self._in_memory[id(held)] = held
+            return held
+
+    def set_budget(self, budget: int) -> None:
+        """Move to disk what no longer fits, the latest first."""
+        with self._lock:
+            self.budget = budget
+            while self._in_memory and self.held * ALLOCATOR_SLACK > budget:
+                self._in_memory.popitem()[1].move(self._write)
+                self._since_release = MOST_HOARDED + 1
+            self._tidy()
+
+    def _write(self, arrays: Sequence[Array]) -> Kept:
+        try:
+            self._file = self._file or _ScratchFile(self.folder)
+            return self._file.append(arrays)
+        except OSError as error:
+            raise ResourceError(
+                f"cannot write scratch data in {self.folder}: {error.strerror}; "
+                "name another folder with scratch=, or raise memory_limit"
+            ) from error
 
     def _tidy(self) -> None:
         """Give back what the pool holds unused, if it matters: taking it again costs time."""

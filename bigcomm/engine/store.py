@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 
 from bigcomm.arrays import Array, Floats, Ints, Mask
 from bigcomm.engine.run import Run
-from bigcomm.engine.spill import InMemory, Kept
+from bigcomm.engine.spill import Kept, in_memory
 
 
 class Block(NamedTuple):
@@ -61,7 +61,7 @@ class LocalStore:
 
     @property
     def engine(self) -> str:
-        return "memory" if all(isinstance(kept, InMemory) for kept in self.kept) else "disk"
+        return "memory" if all(map(in_memory, self.kept)) else "disk"
 
     def _block(self, index: int) -> Block:
         return Block(self.bounds[index].start, *self.kept[index]())

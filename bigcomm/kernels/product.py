@@ -12,7 +12,6 @@ from bigcomm.kernels.jit import kernel
 AHEAD = 64  # entries between a prefetch and its use: about one memory latency
 LINE = 16  # float32 values in a cache line
 LONG_ROW = 256
-CACHED = 1 << 16  # values of a block so small that prefetching only costs time
 
 
 @kernel(inline="always")
@@ -27,9 +26,9 @@ def _term(
     lanes: Any,
 ) -> Any:
     width = x.shape[1] if len(lanes) > LINE else len(lanes)  # a constant, where it can be
-    if len(lanes) > 1 and x.size > CACHED:
+    if len(lanes) > 1:
         later = indices[np.uint64(entry + ahead)] * width + column
-        for line in range(0, len(lanes), LINE):
+        for line in range(0, len(lanes), 64 // x.itemsize):
             prefetch(x, later + line)
     term = load(x, indices[np.uint64(entry)] * width + column, lanes)
     if len(weights):
@@ -82,8 +81,8 @@ def block_product(
 ) -> None:
     """out = a (unit A x + offset) / mass + b own + c out, and norms = mass' out².
 
-    `lanes` spans the width of `x`, or two of its lines. Where `b` or `c` is zero its array is not
-    read.
+    `lanes` has the type of `x`, and spans its width or 32 of its columns. Where `b` or `c` is zero
+    its array is not read.
     """
     width = x.shape[1]
     for column in range(0, width, len(lanes)):
@@ -98,7 +97,7 @@ def block_product(
                 first = stop
             total = add(total, _gather(indices, weights, unit, first, end, x, column, lanes))
             place, own_mass = row * width + column, mass[np.uint64(row)]
-            value = multiply(total, splat(np.float32(a) / own_mass, lanes))
+            value = multiply(total, splat(a / own_mass, lanes))
             if b != 0:
                 value = add(value, multiply(load(own, place, lanes), splat(b, lanes)))
             if c != 0:

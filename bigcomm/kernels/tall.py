@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from bigcomm.arrays import Floats
+from bigcomm.arrays import Floats, Ints
 from bigcomm.kernels.intrinsics import accumulate, add, load, multiply, splat, store
 from bigcomm.kernels.jit import kernel
 
 TILE = 64  # rows that stay in the nearest cache
-EIGHT = (np.float32(0),) * 8
+FAINTEST = 1e-30  # an entry that keeps its digits in a float32 result
 
 
 @kernel
@@ -44,24 +44,30 @@ def mix_columns(out: Floats, own: Floats, other: Floats, others: Floats) -> None
 
 
 @kernel
-def surplus_growth(squares: Floats, n: int, rates: Floats, degree: int) -> tuple[float, float]:
-    """The most that a column has grown beyond what its own rate explains, and the most in all."""
+def surplus_growth(
+    squares: Floats, n: int, rates: Floats, since: int, degree: int
+) -> tuple[float, float]:
+    """The most that a column has grown beyond what its own rate explains, and the most in all.
+
+    The columns had unit length at the degree `since`.
+    """
     surplus = growth = 1.0
     for column in range(len(squares)):
-        length = math.sqrt(squares[column] / n)
-        surplus = max(surplus, length / math.cosh(degree * rates[column]))
+        length, rate = math.sqrt(squares[column] / n), rates[column]
+        tails = (1 + math.exp(-2 * degree * rate)) / (1 + math.exp(-2 * since * rate))
+        surplus = max(surplus, length * math.exp((since - degree) * rate) / tails)
         growth = max(growth, length)
     return surplus, growth
 
 
 @kernel(inline="always")
-def _add_multiples(sums: Any, factor: float, xs: Any, zs: Any) -> Any:
-    factors = splat(factor, EIGHT)
+def _add_multiples(sums: Any, factor: float, xs: Any, zs: Any, eight: Any) -> Any:
+    factors = splat(factor, eight)
     return add(sums[0], multiply(factors, xs)), add(sums[1], multiply(factors, zs))
 
 
 @kernel
-def project(x: Floats, z: Floats, mass: Floats, out: Floats) -> None:
+def project(x: Floats, z: Floats, mass: Floats, eight: Any, out: Floats) -> None:
     """Add the upper triangles of x' M x and x' M z to out[0] and out[1].
 
     BLAS takes several times as long on this shape.
@@ -70,16 +76,16 @@ def project(x: Floats, z: Floats, mass: Floats, out: Floats) -> None:
     for first in range(0, n, TILE):
         for left in range(0, width, 4):
             for right in range(left - left % 8, width, 8):
-                one = two = three = four = splat(0.0, EIGHT), splat(0.0, EIGHT)
+                one = two = three = four = splat(0.0, eight), splat(0.0, eight)
                 for row in range(first, min(first + TILE, n)):
                     place, index = row * width + right, np.uint64(row)
-                    weight = splat(mass[index], EIGHT)
-                    xs = multiply(weight, load(x, place, EIGHT))
-                    zs = multiply(weight, load(z, place, EIGHT))
-                    one = _add_multiples(one, x[index, np.uint64(left)], xs, zs)
-                    two = _add_multiples(two, x[index, np.uint64(left + 1)], xs, zs)
-                    three = _add_multiples(three, x[index, np.uint64(left + 2)], xs, zs)
-                    four = _add_multiples(four, x[index, np.uint64(left + 3)], xs, zs)
+                    weight = splat(mass[index], eight)
+                    xs = multiply(weight, load(x, place, eight))
+                    zs = multiply(weight, load(z, place, eight))
+                    one = _add_multiples(one, x[index, np.uint64(left)], xs, zs, eight)
+                    two = _add_multiples(two, x[index, np.uint64(left + 1)], xs, zs, eight)
+                    three = _add_multiples(three, x[index, np.uint64(left + 2)], xs, zs, eight)
+                    four = _add_multiples(four, x[index, np.uint64(left + 3)], xs, zs, eight)
                 place = left * width + right
                 for with_x, with_z in (one, two, three, four):
                     accumulate(out, place, with_x)
@@ -131,3 +137,25 @@ def rotate(
                 place = (first + slot) * width + right
                 store(x, place, load(work, (2 * slot + 2) * width + right, lanes))
                 store(z, place, load(work, (2 * slot + 3) * width + right, lanes))
+
+
+@kernel
+def row_errors(
+    x: Floats, z: Floats, columns: Ints, values: Floats, ratios: bool, out: Floats
+) -> None:
+    """How far each row is from z = λ x in these columns, as a share of what it is divided by.
+
+    That is its largest entry; or for `ratios` the first, unless the ratio is above 1.
+    """
+    for row in range(x.shape[0]):
+        worst, divisor = 0.0, abs(np.float64(x[row, columns[0]]))
+        for place, column in enumerate(columns):
+            size = abs(np.float64(x[row, column]))
+            error = abs(z[row, column] - values[place] * x[row, column])
+            error /= max(abs(values[place]), 0.01 * values[0])  # 0 says nothing of its vector
+            if not ratios:
+                divisor = max(divisor, size)
+            elif size > divisor:
+                error *= divisor / size
+            worst = max(worst, error)
+        out[row] = min(worst / divisor, 1.0) if divisor > FAINTEST else 1.0

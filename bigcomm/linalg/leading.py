@@ -7,11 +7,12 @@ import numpy as np
 from bigcomm.arrays import Floats
 from bigcomm.engine.run import Run
 from bigcomm.graph.hubs import LARGE, find_hub_subgraph
-from bigcomm.linalg.chebyshev import chebyshev, solver_width
+from bigcomm.linalg.convergence import chebyshev
 from bigcomm.linalg.operators import Operator, Pencil
 from bigcomm.linalg.pairs import GAP, TOLERANCE, Eigenpairs, Request
 from bigcomm.linalg.scipy_solvers import arpack, dense, lobpcg
 from bigcomm.linalg.start import Start, from_part, from_vectors
+from bigcomm.linalg.subspace import solver_width
 
 ROUGH = 0.01  # the tolerance from which a start from the hubs saves less than it costs
 SOLVERS = {"auto": chebyshev, "chebyshev": chebyshev, "arpack": arpack, "lobpcg": lobpcg}
@@ -40,11 +41,14 @@ def leading_eigenpairs(
     start = None
     if guess is not None:
         start = from_vectors(guess, len(tolerances))
-    elif isinstance(operator, Operator) and SOLVERS[run.solver] is chebyshev and tolerance < ROUGH:
-        start = _hub_start(operator, K, positive, run)
-    request = Request(tolerances, positive, start)
+    elif tolerance < ROUGH:
+        start = hub_start(operator, K, positive, run)
+    return solve(operator, Request(tolerances, positive, start), run)
+
+
+def solve(operator: Pencil, request: Request, run: Run) -> Eigenpairs:
     # A graph only a few times the block's width leaves an iteration nothing to save.
-    tiny = n <= max(5 * solver_width(request.count), 100 if run.solver == "auto" else 0)
+    tiny = len(operator.mass) <= 5 * solver_width(request.count)
     with run.stage("eigenpairs"):
         pairs = (dense if tiny else SOLVERS[run.solver])(operator, request, run)
     if pairs.vectors[:, 0].sum() < 0:
@@ -52,8 +56,10 @@ def leading_eigenpairs(
     return replace(pairs, values=pairs.values * operator.scale)
 
 
-def _hub_start(operator: Operator, K: int, positive: bool, run: Run) -> Start | None:
+def hub_start(operator: Pencil, K: int, positive: bool, run: Run) -> Start | None:
     """The hub subgraph's vectors, where a gap shows that they stand for those of a large graph."""
+    if not isinstance(operator, Operator) or SOLVERS[run.solver] is not chebyshev:
+        return None
     if operator.graph.entries <= LARGE:
         return None
     mask, hubs = find_hub_subgraph(operator.graph, run)

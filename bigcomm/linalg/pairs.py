@@ -1,11 +1,12 @@
 """What a solver is asked, and what it returns."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints
+from bigcomm.engine.run import Run
 from bigcomm.errors import ConvergenceError
 from bigcomm.linalg.start import Start
 
@@ -36,12 +37,16 @@ class Eigenpairs:
         """|Lx| of each vector. For a rough pair it is nearer an eigenvalue than |x'Lx| is."""
         return np.hypot(self.values, self.residuals * self.values[0])
 
-    def converged(self, index: int) -> bool:
-        return bool(self.residuals[index] * self.values[0] <= TOLERANCE * abs(self.values[index]))
-
     def leading(self, count: int) -> "Eigenpairs":
         vectors = np.ascontiguousarray(self.vectors[:, :count])
         return Eigenpairs(self.values[:count], vectors, self.residuals[:count], self.solver)
+
+
+class RowError(NamedTuple):
+    """How far the rows of some vectors are from the accuracy that a request asks of them."""
+
+    excess: float = 0.0  # their error over the one allowed
+    lost: float = 0.0  # the sum of their squared errors: about how many are nothing but error
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,9 @@ class Request:
     tolerances: Floats  # for each pair wanted, on its residual over its eigenvalue
     positive: bool  # the largest signed values, not the largest magnitudes
     start: Start | None = None
+
+    tie: ClassVar[float] = TOLERANCE  # the share by which two sizes may differ and count as one
+    dtype: ClassVar[type] = np.float32  # for a solver that cannot change it on the way
 
     @property
     def count(self) -> int:
@@ -60,26 +68,30 @@ class Request:
 
     def order(self, values: Floats, residuals: Floats) -> Ints:
         """Largest first. The positive pair leads even where a bipartite graph mirrors it."""
-        # Where sizes tie within the tolerance, the better converged pair wins.
-        sizes = self.sizes(values, residuals) - min(self.tolerances.min(), TOLERANCE) * residuals
+        # Where sizes tie, the better converged pair wins.
+        sizes = self.sizes(values, residuals) - min(self.tolerances.min(), self.tie) * residuals
         sizes[values.argmax()] = np.inf
         return (-sizes).argsort(kind="stable")
 
-    def allowed(self, values: Floats, polish: bool = False) -> Floats:
-        """The residual allowed to each of the ordered `values` that is wanted.
-
-        `polish` asks two more digits of the pairs that are not meant to be rough.
-        """
+    def allowed(self, values: Floats, residuals: Floats) -> Floats:
+        """The residual allowed to each wanted pair, given all the Ritz pairs in their order."""
         wanted = np.abs(values[: self.count]) + 1e-300
-        tolerances, floor = (self._polished, ROUNDING) if polish else (self.tolerances, FLOOR)
-        return np.maximum(tolerances * wanted, floor * wanted.max())
+        return np.maximum(self.tolerances * wanted, FLOOR * wanted.max())
 
-    @cached_property
-    def _polished(self) -> Floats:
-        return self.tolerances * np.where(self.tolerances <= TOLERANCE, 0.01, 1)
+    def row_error(self, x: Floats, z: Floats, wanted: Ints, values: Floats, run: Run) -> RowError:
+        """The `wanted` columns of `x` are Ritz vectors with these values; `z` is their product."""
+        return RowError()
 
 
 def not_converged(solver: str, detail: str) -> ConvergenceError:
     return ConvergenceError(
         f"the {solver} solver did not converge ({detail}); try another solver or a smaller K"
+    )
+
+
+def beyond_precision(error: RowError, n: int) -> ConvergenceError:
+    return ConvergenceError(
+        "the leading eigenvectors sit on a small part of this graph, and on about "
+        f"{np.ceil(error.lost):,.0f} of the {n:,} nodes they are too small even for float64; this "
+        "method divides by them, so it has no answer there; use method 'auto' or 'mixed'"
     )

@@ -1,8 +1,10 @@
 """Solvers that hold whole vectors in this process: dense `eigh`, and SciPy's ARPACK and LOBPCG."""
 
+import inspect
 import warnings
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,58 +12,87 @@ from bigcomm.arrays import Floats
 from bigcomm.engine.run import Run
 from bigcomm.engine.threads import limit_libraries
 from bigcomm.linalg.operators import Pencil, multiply
-from bigcomm.linalg.pairs import Eigenpairs, Request, not_converged
+from bigcomm.linalg.pairs import Eigenpairs, Request, RowError, beyond_precision, not_converged
 
 MAX_ITERATIONS = 3000
 
+Product = Callable[[Floats], Floats]
+
+
+class _Ritz(NamedTuple):
+    """The wanted pairs in a subspace, and how far they are from meeting the request."""
+
+    values: Floats
+    vectors: Floats
+    residuals: Floats
+    allowed: Floats
+    rows: RowError
+
+    @property
+    def converged(self) -> bool:
+        return bool((self.residuals <= self.allowed).all())
+
+    def checked(self, solver: str) -> Eigenpairs:
+        errors = self.residuals / self.values[0]
+        if not self.converged:
+            raise not_converged(solver, f"residual {errors.max():.1e}")
+        if self.rows.excess > 1:
+            raise beyond_precision(self.rows, len(self.vectors))
+        return Eigenpairs(self.values, self.vectors.astype(np.float32), errors, solver)
+
 
 def dense(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
-    identity = np.eye(len(pencil.mass), dtype=np.float32)
-    return _ritz_pairs(identity, multiply(pencil, identity, run), request, "dense")
+    n = len(pencil.mass)
+    product = _reserved_product(pencil, request, 9 * n, run)
+    return _ritz_pairs(np.eye(n), product, request, run).checked("dense")
 
 
 def arpack(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
     """Lanczos finds one copy of a repeated eigenvalue, so look again beside the pairs found."""
-    n = len(pencil.mass)
-    found = _lanczos(lambda x: multiply(pencil, x, run), n, request.count, request, run)
+    n, product = len(pencil.mass), _reserved_product(pencil, request, 9 * request.count + 60, run)
+    # It cannot be told when to stop, so a request for float64 gets all the digits.
+    finest = 0.0 if request.dtype is np.float64 else request.tolerances.min() / 2
+    lanczos = partial(_lanczos, n=n, request=request, run=run)
+    found = lanczos(product, request.count, finest, 0)
     for attempt in range(request.count + 1):
-        pairs = _ritz_pairs(found, multiply(pencil, found, run), request, "arpack")
-        kept = pairs.vectors
+        ritz = _ritz_pairs(found, product, request, run)
         # Found pairs move to 0, or to the far end where signed values are wanted.
-        moves = (pairs.values + request.positive * pairs.values[0]).astype(np.float32)
+        moves = ritz.values + request.positive * ritz.values[0]
 
-        def deflated(x: Floats, kept: Floats = kept, moves: Floats = moves) -> Floats:
-            return multiply(pencil, x, run) - kept @ (moves * (x @ kept))
+        def deflated(x: Floats, kept: Floats = ritz.vectors, moves: Floats = moves) -> Floats:
+            return product(x) - kept @ (moves * (x @ kept))
 
-        least = request.sizes(pairs.values, pairs.residuals * 0)[-1]
-        least += request.allowed(pairs.values).min()
-        for tolerance in (0.05, request.tolerances.min()):  # a rough look mostly settles it
-            rough = Request(np.array([tolerance]), request.positive)
-            extra = _lanczos(deflated, n, 1, rough, run, attempt + 1)
+        least = request.sizes(ritz.values, ritz.residuals * 0)[-1] + ritz.allowed.min()
+        for tolerance in (0.05, finest):  # a rough look mostly settles it
+            extra = lanczos(deflated, 1, tolerance, attempt + 1)
             size = request.sizes(extra.T @ deflated(extra[:, 0]), np.zeros(1))[0]
             if size + tolerance * abs(size) <= least:
-                return _checked(pairs, request)
+                return ritz.checked("arpack")
         if size <= least:
             break
-        found = np.linalg.qr(np.hstack([kept, extra]))[0]
-    return _checked(pairs, request)
+        found = np.linalg.qr(np.hstack([ritz.vectors, extra]))[0]
+    return ritz.checked("arpack")
 
 
 def _lanczos(
-    product: Callable[[Floats], Floats], n: int, k: int, request: Request, run: Run, draw: int = 0
+    product: Product, k: int, tolerance: float, draw: int, n: int, request: Request, run: Run
 ) -> Floats:
     from scipy.sparse.linalg import ArpackError, LinearOperator, eigsh
 
+    rng = run.rng(f"arpack {draw}")
+    # Where the Krylov space runs out, ARPACK draws a new vector; from SciPy 1.17, with `rng`.
+    seeded = {"rng": rng} if "rng" in inspect.signature(eigsh).parameters else {}
     try:
         with limit_libraries(run.threads.count):  # SciPy's BLAS may have loaded only now
             return eigsh(
-                LinearOperator((n, n), product, dtype=np.float32),
+                LinearOperator((n, n), product, dtype=request.dtype),
                 k,
                 which="LA" if request.positive else "LM",
-                v0=run.rng(f"arpack {draw}").standard_normal(n, np.float32),
+                v0=rng.standard_normal(n).astype(request.dtype),
                 ncv=min(n, max(2 * k + 8, 24)),
-                tol=request.tolerances.min() / 2,
+                tol=tolerance,
                 maxiter=MAX_ITERATIONS,
+                **seeded,
             )[1]
     except ArpackError as error:
         raise not_converged("arpack", str(error)) from error
@@ -71,40 +102,40 @@ def lobpcg(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
     """LOBPCG finds one end of a spectrum, so magnitudes come from the operator's square."""
     from scipy.sparse import linalg
 
-    def product(x: Floats) -> Any:
-        once = multiply(pencil, x, run)
-        return (once if request.positive else multiply(pencil, once, run)).astype(float)
+    product = _reserved_product(pencil, request, 22 * (request.count + 2), run)
+
+    def squared(x: Floats) -> Any:
+        return (product(x) if request.positive else product(product(x))).astype(float)
 
     block = run.rng("lobpcg").standard_normal((len(pencil.mass), request.count + 2))
     tolerance = request.tolerances.min() * pencil.bulk[1] ** (1 if request.positive else 2)
     # SciPy warns where it stops short; the residuals below decide.
     with warnings.catch_warnings(action="ignore"), limit_libraries(run.threads.count):
         for _ in range(MAX_ITERATIONS // 50 + 1):
-            block = linalg.lobpcg(product, block, tol=tolerance, maxiter=50)[1]
+            block = linalg.lobpcg(squared, block, tol=tolerance, maxiter=50)[1]
             # With its product the block spans the vectors of λ and -λ apart.
-            basis = np.linalg.qr(np.hstack([block, multiply(pencil, block, run)]))[0]
-            pairs = _ritz_pairs(basis, multiply(pencil, basis, run), request, "lobpcg")
-            if _excess(pairs, request) <= 1:
+            basis = np.linalg.qr(np.hstack([block, product(block)]))[0]
+            ritz = _ritz_pairs(basis, product, request, run)
+            if ritz.converged and ritz.rows.excess <= 1:
                 break
             tolerance /= 4
-    return _checked(pairs, request)
+    return ritz.checked("lobpcg")
 
 
-def _ritz_pairs(basis: Floats, product: Floats, request: Request, solver: str) -> Eigenpairs:
-    basis, product = basis.astype(float), product.astype(float)
-    projected = basis.T @ product
+def _reserved_product(pencil: Pencil, request: Request, vectors: int, run: Run) -> Product:
+    """The product in the request's precision, once there is room for so many whole vectors."""
+    run.reserve(8 * vectors * len(pencil.mass), f"a solver for {request.count} eigenvectors")
+    return partial(multiply, pencil, run=run, dtype=request.dtype)
+
+
+def _ritz_pairs(basis: Floats, product: Product, request: Request, run: Run) -> _Ritz:
+    basis = basis.astype(float, copy=False)
+    image = product(basis).astype(float, copy=False)
+    projected = basis.T @ image
     values, turn = np.linalg.eigh((projected + projected.T) / 2)
-    wanted = request.order(values, np.zeros_like(values))[: request.count]
-    values, vectors = values[wanted], basis @ turn[:, wanted]
-    residuals = np.linalg.norm(product @ turn[:, wanted] - vectors * values, axis=0)
-    return Eigenpairs(values, vectors.astype(np.float32), residuals / values[0], solver)
-
-
-def _excess(pairs: Eigenpairs, request: Request) -> float:
-    return float((pairs.residuals * pairs.values[0] / request.allowed(pairs.values)).max())
-
-
-def _checked(pairs: Eigenpairs, request: Request) -> Eigenpairs:
-    if not _excess(pairs, request) <= 1:
-        raise not_converged(pairs.solver, f"residual {pairs.residuals.max():.1e}")
-    return pairs
+    order = request.order(values, np.zeros_like(values))
+    values, basis, image = values[order], basis @ turn[:, order], image @ turn[:, order]
+    residuals, count = np.linalg.norm(image - basis * values, axis=0), request.count
+    rows = request.row_error(basis, image, np.arange(count), values[:count], run)
+    allowed = request.allowed(values, residuals)
+    return _Ritz(values[:count], basis[:, :count].copy(), residuals[:count], allowed, rows)

@@ -1,13 +1,19 @@
-"""Tall blocks: a few float32 columns for every node, in the shapes that the kernels take."""
+"""Tall blocks: a few columns for every node, in the shapes that the kernels take."""
+
+from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from bigcomm.arrays import Floats
 from bigcomm.engine.run import Run
 from bigcomm.engine.threads import row_blocks
 from bigcomm.kernels.tall import fill_random, scale_rows
 
-LANES = {count: (np.float32(0),) * count for count in (32, 16, 8, 1)}
+
+def lanes(block: Floats, most: int = 32) -> tuple[Any, ...]:
+    """What tells a kernel the type and length of its short vectors."""
+    return (block.dtype.type(0),) * min(block.shape[1], most)
 
 
 def block_width(columns: int) -> int:
@@ -15,21 +21,21 @@ def block_width(columns: int) -> int:
     return next((width for width in (1, 8, 16) if columns <= width), -(-columns // 32) * 32)
 
 
-def tall_block(n: int, width: int) -> Floats:
+def tall_block(n: int, width: int, dtype: DTypeLike = np.float32) -> Floats:
     """An unfilled block whose rows start on cache lines, so that a row touches as few as can be."""
-    buffer = np.empty(n * width + 16, np.float32)
-    skip = -buffer.ctypes.data % 64 // 4
+    buffer = np.empty(n * width + 16, dtype)
+    skip = -buffer.ctypes.data % 64 // buffer.itemsize
     return buffer[skip : skip + n * width].reshape(n, width)
 
 
-def unscaled(vectors: Floats, mass: Floats, run: Run) -> Floats:
+def unscaled(vectors: Floats, mass: Floats, run: Run, dtype: DTypeLike) -> Floats:
     """M^(-1/2) times the vectors, as a tall block with columns of zeros after them."""
-    block = tall_block(len(vectors), block_width(vectors.shape[1]))
+    block = tall_block(len(vectors), block_width(vectors.shape[1]), dtype)
 
     def fill(rows: slice) -> None:
         block[rows] = 0
-        part = np.ascontiguousarray(vectors[rows], np.float32)
-        scale_rows(part, 1 / np.sqrt(mass[rows]), block[rows])
+        part = np.ascontiguousarray(vectors[rows], dtype)
+        scale_rows(part, 1 / np.sqrt(mass[rows], dtype=dtype), block[rows])
 
     run.threads.rows(fill, len(block))
     return block

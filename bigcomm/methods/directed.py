@@ -8,6 +8,7 @@ from bigcomm.embedding.rows import ratios, unit_rows
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.components import sided_components
+from bigcomm.linalg.exact import ratio_use
 from bigcomm.linalg.operators import adjacency, regularized_laplacian
 from bigcomm.linalg.pairs import Eigenpairs
 from bigcomm.linalg.singular import leading_singular_pairs
@@ -19,7 +20,7 @@ def di_sim(graph: Adjacency, K: int, run: Run, *, tau: float | None = None) -> F
     """Rohe, Qin and Yu, "Co-clustering directed graphs to discover asymmetries and directional
     communities"."""
     out, into = (regularized_laplacian(side, tau) for side in (graph, graph.transpose))
-    left, right = leading_singular_pairs(out, into, K, run)
+    left, right = leading_singular_pairs(out, into, K, run, "directions")
     senders, receivers, _ = _reached(graph, right, run)
     rows = unit_rows(np.vstack([left[senders], right.vectors[receivers]]), run)
     return _fit(graph, right, *_cluster_stacked(rows, senders, receivers, K, run), run)
@@ -27,19 +28,20 @@ def di_sim(graph: Adjacency, K: int, run: Run, *, tau: float | None = None) -> F
 
 def d_score(graph: Adjacency, K: int, run: Run, *, threshold: float | None = None) -> Fit:
     """Ji and Jin, "Coauthorship and citation networks for statisticians"."""
-    left, right = leading_singular_pairs(adjacency(graph), adjacency(graph.transpose), K, run)
+    out, into = adjacency(graph), adjacency(graph.transpose)
+    left, right = leading_singular_pairs(out, into, K, run, ratio_use(threshold))
     senders, receivers, pieces = _reached(graph, right, run)
 
     def features(vectors: Floats) -> Floats:
         # The first vector is zero outside its own component of AA', so there ratios fail.
         return ratios(vectors, run, threshold) if pieces == 1 else unit_rows(vectors, run)
 
-    core = senders & receivers
-    if core.sum() < max(K, min(senders.sum(), receivers.sum()) / 10):  # bipartite, or nearly
+    both = senders & receivers
+    if both.sum() < max(K, min(senders.sum(), receivers.sum()) / 10):  # bipartite, or nearly
         rows = features(np.vstack([left[senders], right.vectors[receivers]]))
         return _fit(graph, right, *_cluster_stacked(rows, senders, receivers, K, run), run)
-    rows = np.hstack([features(left[core]), features(right.vectors[core])])
-    labels = _placed(kmeans(rows, K, run).labels, core)
+    rows = np.hstack([features(left[both]), features(right.vectors[both])])
+    labels = _placed(kmeans(rows, K, run).labels, both)
     return _fit(graph, right, labels, labels, run)
 
 

@@ -10,10 +10,9 @@ from bigcomm.embedding.subsample import sample_rows
 from bigcomm.engine.run import Run
 from bigcomm.errors import InputError, ParameterError
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.linalg.leading import leading_eigenpairs
+from bigcomm.linalg.exact import Use, exact_eigenpairs, ratio_use
 from bigcomm.linalg.operators import adjacency
 from bigcomm.linalg.pairs import ROUNDING, Eigenpairs
-from bigcomm.linalg.periphery import settle_periphery
 from bigcomm.membership.cone import cone_corners
 from bigcomm.membership.degenerate import nondegenerate_partition
 from bigcomm.membership.empirical_bayes import corner_weights
@@ -53,7 +52,7 @@ def svm_cone(graph: Adjacency, K: int, run: Run) -> Fit:
 
 def mixed_score(graph: Adjacency, K: int, run: Run, *, threshold: float | None = None) -> Fit:
     """Jin, Ke and Luo, "Mixed membership estimation for social networks"."""
-    pairs = settle_periphery(adjacency(graph), _full_rank_pairs(graph, K, run), run)
+    pairs = _full_rank_pairs(graph, K, run, ratio_use(threshold))
     noisy = row_variances(graph, pairs.values, run).any()  # else clipping and k-means only blur
     threshold = np.inf if threshold is None and not noisy else threshold
     rows = np.hstack([np.ones((graph.n, 1), np.float32), ratios(pairs.vectors, run, threshold)])
@@ -103,9 +102,11 @@ def mixed(graph: Adjacency, K: int, run: Run) -> Fit:
     return _fit(found, start.pairs, pure, P, found.totals)
 
 
-def _full_rank_pairs(graph: Adjacency, K: int, run: Run, *, positive: bool = False) -> Eigenpairs:
+def _full_rank_pairs(
+    graph: Adjacency, K: int, run: Run, use: Use = "directions", *, positive: bool = False
+) -> Eigenpairs:
     """The vector of an eigenvalue 0 is arbitrary, and the memberships would be too."""
-    pairs = leading_eigenpairs(adjacency(graph), K, run, positive=positive)
+    pairs = exact_eigenpairs(adjacency(graph), K, run, use, positive=positive)
     sizes = pairs.values if positive else np.abs(pairs.values)
     rank = np.count_nonzero(sizes > ROUNDING * sizes[0])
     if rank < K:

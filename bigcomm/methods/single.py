@@ -1,69 +1,90 @@
-"""The published methods that give each node one label."""
+"""The published methods that give each node one label: an embedding, and k-means on its rows."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from bigcomm.arrays import Floats
 from bigcomm.embedding.kmeans import kmeans
 from bigcomm.embedding.rows import ratios, unit_rows
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.linalg.leading import leading_eigenpairs
+from bigcomm.linalg.exact import exact_eigenpairs, ratio_use
 from bigcomm.linalg.operators import adjacency, regularized_laplacian
-from bigcomm.linalg.periphery import settle_periphery
+from bigcomm.linalg.pairs import Eigenpairs
 from bigcomm.methods.fit import Fit
 
 
-def opca(graph: Adjacency, K: int, run: Run) -> Fit:
+class Embedded(NamedTuple):
+    rows: Floats
+    pairs: Eigenpairs
+
+
+class Clustered:
+    """The recipe that runs k-means on the rows of an embedding."""
+
+    def __init__(self, embed: Callable[..., Embedded]) -> None:
+        self.embed = embed
+        wraps(embed)(self)
+
+    def __call__(self, graph: Adjacency, K: int, run: Run, **parameters: Any) -> Fit:
+        rows, pairs = self.embed(graph, K, run, **parameters)
+        return Fit(kmeans(rows, K, run).labels, pairs)
+
+
+@Clustered
+def opca(graph: Adjacency, K: int, run: Run) -> Embedded:
     """Lei and Rinaldo, "Consistency of spectral clustering in stochastic block models"."""
-    pairs = leading_eigenpairs(adjacency(graph), K, run)
-    return Fit(kmeans(pairs.vectors, K, run).labels, pairs)
+    pairs = exact_eigenpairs(adjacency(graph), K, run, "rows")
+    return Embedded(pairs.vectors, pairs)
 
 
-def npca(graph: Adjacency, K: int, run: Run) -> Fit:
+@Clustered
+def npca(graph: Adjacency, K: int, run: Run) -> Embedded:
     """Rohe, Chatterjee and Yu, "Spectral clustering and the high-dimensional stochastic
     blockmodel"."""
-    pairs = leading_eigenpairs(regularized_laplacian(graph, 0.0), K, run)
-    return Fit(kmeans(pairs.vectors, K, run).labels, pairs)
+    pairs = exact_eigenpairs(regularized_laplacian(graph, 0.0), K, run, "rows")
+    return Embedded(pairs.vectors, pairs)
 
 
-def rsc(graph: Adjacency, K: int, run: Run, *, tau: float | None = None) -> Fit:
+@Clustered
+def rsc(graph: Adjacency, K: int, run: Run, *, tau: float | None = None) -> Embedded:
     """Qin and Rohe, "Regularized spectral clustering under the degree-corrected stochastic
     blockmodel"."""
-    pairs = leading_eigenpairs(regularized_laplacian(graph, tau), K, run)
-    return Fit(kmeans(unit_rows(pairs.vectors, run), K, run).labels, pairs)
+    pairs = exact_eigenpairs(regularized_laplacian(graph, tau), K, run, "directions")
+    return Embedded(unit_rows(pairs.vectors, run), pairs)
 
 
-def rsc_tau(graph: Adjacency, K: int, run: Run, *, tau: float | None = None) -> Fit:
+@Clustered
+def rsc_tau(graph: Adjacency, K: int, run: Run, *, tau: float | None = None) -> Embedded:
     """Joseph and Yu, "Impact of regularization on spectral clustering"."""
     tau = graph.mean_degree / 4 if tau is None else tau
-    pairs = leading_eigenpairs(regularized_laplacian(graph, tau, complete=True), K, run)
-    return Fit(kmeans(pairs.vectors, K, run).labels, pairs)
+    pairs = exact_eigenpairs(regularized_laplacian(graph, tau, complete=True), K, run, "rows")
+    return Embedded(pairs.vectors, pairs)
 
 
-def score(graph: Adjacency, K: int, run: Run, *, threshold: float | None = None) -> Fit:
+@Clustered
+def score(graph: Adjacency, K: int, run: Run, *, threshold: float | None = None) -> Embedded:
     """Jin, "Fast community detection by SCORE"."""
-    operator = adjacency(graph)
-    pairs = settle_periphery(operator, leading_eigenpairs(operator, K, run), run)
-    return Fit(kmeans(ratios(pairs.vectors, run, threshold), K, run).labels, pairs)
+    pairs = exact_eigenpairs(adjacency(graph), K, run, ratio_use(threshold))
+    return Embedded(ratios(pairs.vectors, run, threshold), pairs)
 
 
+@Clustered
 def score_plus(
     graph: Adjacency, K: int, run: Run, *, tau: float | None = None, gap: float = 0.1
-) -> Fit:
+) -> Embedded:
     """Jin, Ke and Luo, "Improvements on SCORE, especially for weak signals"."""
     operator = regularized_laplacian(graph, 0.1 * graph.degrees.max() if tau is None else tau)
-    pairs = leading_eigenpairs(operator, K, run, spare=1, spare_tolerance=np.inf)
-    last = abs(pairs.values[K - 1])
-    # A pair within the gap would have all but converged with the others, so its size would show.
-    if graph.n > K and pairs.sizes[K] >= (1 - gap) * 0.95 * last and not pairs.converged(K):
-        pairs = leading_eigenpairs(operator, K + 1, run, guess=pairs.vectors)
-    if graph.n == K or pairs.values[K] * np.sign(pairs.values[K - 1]) < (1 - gap) * last:
-        pairs = pairs.leading(K)
-    pairs = settle_periphery(operator, pairs, run)
-    return Fit(kmeans(ratios(pairs.vectors, run, np.inf, pairs.values), K, run).labels, pairs)
+    pairs = exact_eigenpairs(operator, K, run, "ratios", near=gap)
+    return Embedded(ratios(pairs.vectors, run, np.inf, pairs.values), pairs)
 
 
-def scdre(graph: Adjacency, K: int, run: Run) -> Fit:
+@Clustered
+def scdre(graph: Adjacency, K: int, run: Run) -> Embedded:
     """A reconstruction of Liu et al., "Community detection based on the L-infinity convergence of
     eigenvectors in DCBM": all differences of ratios add up to the angle between two rows."""
-    pairs = leading_eigenpairs(adjacency(graph), K, run)
-    return Fit(kmeans(unit_rows(pairs.vectors, run), K, run).labels, pairs)
+    pairs = exact_eigenpairs(adjacency(graph), K, run, "directions")
+    return Embedded(unit_rows(pairs.vectors, run), pairs)

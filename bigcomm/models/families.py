@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from bigcomm.errors import ParameterError
 from bigcomm.models.model import Distribution, Model
-from bigcomm.models.rates import NODE_BYTES, Rates, block_matrix, check_memory, count, numbers, side
+from bigcomm.models.rates import NODE_BYTES, Rates, block_matrix, count, numbers, reserve, side
 
 
 def erdos_renyi(n: int, p: float, *, directed: bool = False) -> Model:
@@ -34,7 +34,7 @@ def sbm(sizes: ArrayLike, P: ArrayLike, *, directed: bool = False) -> Model:
         raise ParameterError(f"sizes must hold one number for each of P's {len(matrix)} rows")
     counts = [count(size, "a community's size") for size in np.asarray(sizes).tolist()]
     n = count(sum(counts), "the number of nodes")
-    check_memory(NODE_BYTES * n, f"{n:,} nodes")
+    reserve(NODE_BYTES * n, f"a model of {n:,} nodes")
     return dcsbm(np.repeat(np.arange(len(counts)), counts), matrix, 1, directed=directed)
 
 

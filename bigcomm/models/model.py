@@ -14,7 +14,7 @@ from bigcomm.engine.run import Run, start_run
 from bigcomm.errors import ParameterError, ResourceError
 from bigcomm.io.columns import as_arrow
 from bigcomm.io.output import Location, write_table
-from bigcomm.models.rates import Rates, Side, block_matrix, check_memory, spread
+from bigcomm.models.rates import Rates, Side, block_matrix, spread
 from bigcomm.models.sampler import Sampler
 
 if TYPE_CHECKING:
@@ -133,8 +133,8 @@ class Model:
     def edges(self, seed: int = 0, *, threads: int | None = None) -> pa.Table:
         """Draw the same graph as an Arrow table: `source`, `target` and perhaps `weight`."""
         size = self._sampler.rough_edges * (24 if self._weights else 16)
-        check_memory(size, "the edges", "stream them to a file with write()")
         with start_run(seed=seed, threads=threads) as run:
+            run.reserve(int(size), "a table of the edges", "stream them to a file with write()")
             return pa.Table.from_batches(self._draw(range(len(self._sampler.tasks)), run))
 
     def write(

@@ -6,7 +6,7 @@ from bigcomm.arrays import Floats
 from bigcomm.engine.run import whole_number
 from bigcomm.errors import ParameterError
 from bigcomm.models.model import Model
-from bigcomm.models.rates import NODE_BYTES, Rates, Side, check_memory, count, side
+from bigcomm.models.rates import NODE_BYTES, Rates, Side, count, reserve, side
 
 
 def planted(
@@ -43,7 +43,7 @@ def planted(
         raise ParameterError(f"edges must be a positive number, not {edges}")
     if exponent is not None and not exponent > 1:
         raise ParameterError(f"exponent must be above 1, not {exponent}")
-    check_memory(NODE_BYTES * n + 48 * K * K, f"{n:,} nodes in {K:,} communities")
+    reserve(NODE_BYTES * n + 48 * K * K, f"a model of {n:,} nodes in {K:,} communities")
     rng = np.random.default_rng(whole_number("seed", seed, 0))
     sizes = 1 + rng.multinomial(n - K, rng.dirichlet(np.full(K, 8)))
     labels = rng.permutation(np.repeat(np.arange(K), sizes))

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from bigcomm.arrays import Floats, Ints
-from bigcomm.engine.machine import describe_size, free_memory
-from bigcomm.errors import ParameterError, ResourceError
+from bigcomm.engine.run import start_run
+from bigcomm.errors import ParameterError
 from bigcomm.io.limits import check_node_count
 
 # The measured peak for each node of a pure model while it is laid out for the sampler.
@@ -148,11 +148,7 @@ def count(value: float, name: str) -> int:
     return int(number)
 
 
-def check_memory(size: float, purpose: str, remedy: str = "use fewer") -> None:
+def reserve(size: float, purpose: str, remedy: str = "use fewer") -> None:
     """Refuse at once what the system would otherwise kill later."""
-    # Asking the system takes as long as drawing a small graph.
-    if size > 1e8 and size > (free := free_memory()):
-        raise ResourceError(
-            f"{purpose} need about {describe_size(size)} of memory, but {describe_size(free)} "
-            f"is free; {remedy}"
-        )
+    with start_run() as run:
+        run.reserve(int(size), purpose, remedy)

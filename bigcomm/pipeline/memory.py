@@ -1,6 +1,6 @@
 """The memory that a job needs apart from its edges, which can go to disk."""
 
-from bigcomm.linalg.chebyshev import solver_width
+from bigcomm.linalg.subspace import solver_width
 from bigcomm.methods.table import Method
 
 LOADING = 56  # bytes a node: ids, degrees, components and the passes that find them

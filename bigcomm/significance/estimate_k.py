@@ -10,12 +10,13 @@ from bigcomm.errors import ParameterError
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.linalg.leading import leading_eigenpairs
 from bigcomm.linalg.operators import adjacency
-from bigcomm.significance.counting import COARSE, Search
-from bigcomm.significance.noise_edge import Weights, calibrated_noise, published_noise, views
+from bigcomm.significance.counting import Counted, count_past_edge
+from bigcomm.significance.hub_correction import corrected_noises
+from bigcomm.significance.noise_edge import Noise, Weights, published_noise
 
 # Each method's own max_k. Liu et al. call more than 30 meaningless for theirs.
 MAX_K = {"auto": 100, "bethe-hessian": 100, "eigengap": 30}
-FINE = 0.004  # how far past the edge the search of a small graph is planned to reach
+FINE = 0.004  # the published count has no margin, so its search must reach this near the edge
 DELTAS = np.geomspace(1e-4, 1, 401)
 
 
@@ -78,27 +79,25 @@ def warn_of_max_k(max_k: int, run: Run) -> None:
 
 def _auto(graph: Adjacency, max_k: int, run: Run) -> KEstimate:
     """Count the eigenvalues past the calibrated edge, with or without weights if that has more."""
-    noises = (calibrated_noise(*view, run) for view in views(graph, run))
-    searches = (Search(noise, max_k, run, mirrors=False, reserved=False) for noise in noises)
-    estimates = (_counted(search.correct_hubs(), "auto") for search in searches)
+    noises, strong = corrected_noises(graph, max_k, run)
+    estimates = (
+        _estimate(count_past_edge(noise, max_k, run, mirrors=False, guess=strong), noise, max_k)
+        for noise in noises
+    )
     return max(estimates, key=lambda found: found.K)
 
 
 def _bethe_hessian(graph: Adjacency, max_k: int, run: Run) -> KEstimate:
     """Count the negative eigenvalues of H(r) and H(-r) (Saade et al.; Le and Levina)."""
     noise = published_noise(graph, Weights.measure(graph, run))
-    return _counted(Search(noise, max_k, run, reserved=False), "bethe-hessian")
+    found = count_past_edge(noise, max_k, run, resolution=FINE)
+    return replace(_estimate(found, noise, max_k), method="bethe-hessian")
 
 
-def _counted(search: Search, method: str) -> KEstimate:
-    # A small graph can afford to look closer to the edge.
-    entries = search.noise.sides[0].graph.entries
-    resolution = min(COARSE, max(COARSE * entries / 1e7, FINE))
-    count = search.settle(resolution).count
-    pairs = search.pairs()
+def _estimate(found: Counted, noise: Noise, max_k: int) -> KEstimate:
     # The communities of a bipartite graph span both sides; with only one, the sides are two.
-    K = min(max(count, min(len(pairs.values), 2)), search.limit)
-    return KEstimate(K, method, pairs.values, search.limit == K, search.noise.edge)
+    K = min(max(found.number, min(len(found.pairs.values), 2)), max_k)
+    return KEstimate(K, "auto", found.pairs.values, max_k == K, noise.edge)
 
 
 def _eigengap(graph: Adjacency, max_k: int, delta: float, run: Run) -> KEstimate:

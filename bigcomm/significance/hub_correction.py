@@ -1,4 +1,4 @@
-"""Echoes: weak eigenvalues that strong communities leave on their hubs.
+"""The hub correction, which removes weak eigenvalues that strong communities leave on their hubs.
 
 A strong community can ask for several edges between two hubs, which have at most one. The
 shortfall makes an eigenvalue past the noise edge, which is no further community.
@@ -14,19 +14,26 @@ from bigcomm.engine.store import Block
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.linalg.operators import Operator, multiply
 from bigcomm.linalg.pairs import Eigenpairs
-from bigcomm.significance.noise_edge import Noise
+from bigcomm.significance.counting import count_past_edge
+from bigcomm.significance.noise_edge import Noise, calibrated_noise, views
 
-STRONG = 1.8  # times the edge: the echo of a weaker eigenvalue stays within the noise
+STRONG = 1.8  # times the edge: what a weaker eigenvalue leaves on its hubs stays within the noise
 
 
-def least_genuine(values: Floats, signed: bool) -> int:
-    """How many of these outliers are surely no echoes.
+def corrected_noises(graph: Adjacency, limit: int, run: Run) -> tuple[list[Noise], Floats]:
+    """The noise of each of the graph's `views`, and up to `limit` strong vectors to start from.
 
-    An echo has less than half the size of its source and, among eigenvalues, the other sign.
+    Only the number of edges between two hubs is bounded, and not their weight. So the bare edges
+    say which hubs are overfull, in every view.
     """
-    sizes = np.abs(values)
-    large = int((sizes > sizes.max(initial=0) / 2).sum())
-    return max(large, int((values > 0).sum()), int((values < 0).sum())) if signed else large
+    noises = [calibrated_noise(*view, run) for view in views(graph, run)]
+    bare = noises[-1]
+    found = count_past_edge(replace(bare, edge=STRONG * bare.edge), limit, run)
+    if found.number:
+        # In proportion is too little: the densest hubs' shortfall would move to lesser ones.
+        factors = _overfill(bare, found.pairs, run) ** (2 * len(bare.sides))
+        noises = [_weighed_down(noise, factors) for noise in noises]
+    return noises, found.pairs.vectors
 
 
 def may_be_echo(graph: Adjacency, labels: Ints, counts: Floats) -> bool:
@@ -44,8 +51,13 @@ def may_be_echo(graph: Adjacency, labels: Ints, counts: Floats) -> bool:
     )
 
 
-def correct_hubs(noise: Noise, strong: Eigenpairs, run: Run) -> Noise:
-    """The Laplacian with the hubs weighed down that the `strong` pairs overfill, if any."""
+def _weighed_down(noise: Noise, factors: Floats) -> Noise:
+    *others, side = noise.sides
+    return replace(noise, sides=[*others, replace(side, mass=side.mass * factors)])
+
+
+def _overfill(noise: Noise, strong: Eigenpairs, run: Run) -> Floats:
+    """How many edges the pairs ask for where each node can have one; at least 1."""
     side, sizes = noise.sides[-1], np.abs(strong.values).astype(np.float32)
     own = other = _own_rates(side, strong.vectors, sizes, run)
     if len(noise.sides) == 2 and own.max() > 1:
@@ -54,11 +66,7 @@ def correct_hubs(noise: Noise, strong: Eigenpairs, run: Run) -> Noise:
     # It takes two hubs: a popular item among light users is not overfull.
     overfull = np.ones(len(own), np.float32)
     side.graph.map(run, _lesser_rates, other, rows=(own, overfull))
-    if overfull.max() == 1:
-        return noise
-    # In proportion is too little for the densest cores, whose echo then moves to lesser hubs.
-    mass = side.mass * overfull ** (2 * len(noise.sides))
-    return replace(noise, sides=[*noise.sides[:-1], replace(side, mass=mass)])
+    return overfull
 
 
 def _own_rates(side: Operator, vectors: Floats, sizes: Floats, run: Run) -> Floats:

@@ -19,8 +19,7 @@ from bigcomm.engine.store import Block
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.pattern import pattern
 from bigcomm.kernels.csr import row_moments
-from bigcomm.linalg.operators import Operator, Pencil
-from bigcomm.linalg.singular import Gram
+from bigcomm.linalg.operators import Gram, Operator, Pencil
 
 # The last noise eigenvalue strays from the edge by n^(-2/3) times half a Tracy-Widom variable,
 # which passes twice this figure once in 200 times.

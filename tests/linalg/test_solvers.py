@@ -4,7 +4,7 @@ import scipy.sparse as sp
 
 from bigcomm import ConvergenceError
 from bigcomm.engine.run import start_run
-from bigcomm.linalg import chebyshev, leading
+from bigcomm.linalg import chebyshev, convergence, leading
 from bigcomm.linalg import scipy_solvers as whole
 from bigcomm.linalg.leading import leading_eigenpairs
 from bigcomm.linalg.operators import adjacency, regularized_laplacian
@@ -173,8 +173,7 @@ def test_a_start_from_the_hubs_finds_the_pairs_that_they_lack(run, monkeypatch, 
     matrix = sp.block_diag([matrix, 3 * (1 - np.eye(clique))], "csr")
     operator = adjacency(adjacency_of(matrix, run))
     monkeypatch.setattr(leading, "LARGE", 1000)
-    monkeypatch.setattr(chebyshev, "POLISH_NODES", 0)
-    assert leading._hub_start(operator, 3, False, run).partial
+    assert leading.hub_start(operator, 3, False, run).partial
     expected = np.linalg.eigvalsh(matrix.toarray())[::-1][:3]
     assert leading_eigenpairs(operator, 3, run).values == pytest.approx(expected, rel=1e-3)
 
@@ -182,5 +181,5 @@ def test_a_start_from_the_hubs_finds_the_pairs_that_they_lack(run, monkeypatch, 
 def test_spare_columns_that_are_all_negative_do_not_slow_the_positive_pairs():
     request = Request(np.full(2, 1e-3), positive=True)
     values = np.array([9.0, 5.0, -2.8, -2.9, -3.0])
-    low, high = chebyshev._unwanted((-1.4, 3.0), request, values, np.full(5, 0.1), -1.4)
+    low, high = convergence._unwanted((-1.4, 3.0), request, values, np.full(5, 0.1), -1.4, 1e-7)
     assert low <= -3.1 and high == 3

@@ -3,8 +3,7 @@ import pytest
 import scipy.sparse as sp
 
 from bigcomm.errors import ResourceError
-from bigcomm.linalg.start import from_labels
-from bigcomm.significance.counting import Search
+from bigcomm.significance.counting import count_past_edge
 from bigcomm.significance.noise_edge import Weights, published_noise
 from tests.graphs import adjacency_of, block_graph, noise_and_matrix, noise_of
 
@@ -18,12 +17,9 @@ def test_the_search_agrees_with_a_dense_solver(run, K, inside, outside, directed
     noise, full = noise_and_matrix(matrix, run, directed)
     sizes = np.linalg.svd(full, compute_uv=False)
     assert noise.count(sizes) == K
-    assert np.abs(Search(noise, 100, run).settle().pairs().values) == pytest.approx(
-        sizes[:K], rel=0.03
-    )
-    assert Search(noise, 2, run).settle().count == 2
-    reached = [Search(noise, limit, run).reaches_limit() for limit in (K, K + 1, 3 * K)]
-    assert reached == [True, False, False]
+    found = count_past_edge(noise, 100, run)
+    assert np.abs(found.pairs.values) == pytest.approx(sizes[:K], rel=0.03)
+    assert [count_past_edge(noise, limit, run).number for limit in (2, K, K + 1)] == [2, K, K]
 
 
 def test_the_published_edge_counts_the_negative_eigenvalues_of_the_bethe_hessian(run):
@@ -36,29 +32,20 @@ def test_the_published_edge_counts_the_negative_eigenvalues_of_the_bethe_hessian
     graph = adjacency_of(matrix, run)
     noise = published_noise(graph, Weights.measure(graph, run))
     assert noise.bulk == pytest.approx(1 / r)
-    assert Search(noise, 20, run).settle().count == negative == 4
+    assert count_past_edge(noise, 20, run).number == negative == 4
 
 
-def test_a_wider_block_is_refused_where_memory_is_short(run):
+def test_a_block_is_refused_where_memory_is_short(run):
     noise = noise_of(block_graph([30] * 18, 0.7, 0.02)[0], run)
-    run.resident = run.room = 0
+    run.room = 10_000
     with pytest.raises(ResourceError, match="give K"):
-        Search(noise, 100, run, reserved=False).settle()
-    assert Search(noise, 100, run).settle().count == 18
+        count_past_edge(noise, 100, run)
 
 
-def test_a_start_that_is_mostly_noise_gives_way_to_a_narrower_block(run):
-    noise = noise_of(block_graph([200] * 3, 0.2, 0.02)[0], run)
-    start = from_labels(np.arange(600) // 6, noise.pencil.mass)
-    search = Search(noise, 100, run, start=start).settle()
-    assert search.count == 3 and search._space.width == 32
-
-
-def test_a_start_with_nothing_past_the_edge_counts_none(run):
+def test_a_guess_with_nothing_past_the_edge_counts_none(run):
     ring = sp.eye(600, k=1) + sp.eye(600, k=599)
-    noise = noise_of(ring + ring.T, run)
-    start = from_labels(np.arange(600) // 10, noise.pencil.mass)
-    assert Search(noise, 60, run, start=start).settle().count == 0
+    guess = np.repeat(np.eye(60, dtype=np.float32), 10, axis=0)
+    assert count_past_edge(noise_of(ring + ring.T, run), 60, run, guess=guess).number == 0
 
 
 @pytest.mark.parametrize("mirrors", [False, True])
@@ -67,4 +54,5 @@ def test_mirrored_pairs_that_outnumber_the_first_block_are_all_counted(run, mirr
     noise, full = noise_and_matrix(sp.kronsum(path, path), run)
     values = np.linalg.eigvalsh(full)
     assert noise.count(values) == 74
-    assert Search(noise, 100, run, mirrors=mirrors).settle(0.004).count == (74 if mirrors else 37)
+    found = count_past_edge(noise, 100, run, resolution=0.004, mirrors=mirrors)
+    assert found.number == (74 if mirrors else 37)
