@@ -15,10 +15,9 @@ from bigcomm.graph.mixing import mixing_counts
 from bigcomm.io.tables import match_ids
 from bigcomm.linalg.leading import leading_eigenpairs
 from bigcomm.linalg.pairs import Eigenpairs
-from bigcomm.linalg.start import from_labels
 from bigcomm.result import Result, read_communities
-from bigcomm.significance.counting import Search
-from bigcomm.significance.noise_edge import Noise, calibrated_noise, views
+from bigcomm.significance.hub_correction import corrected_noises
+from bigcomm.significance.noise_edge import Noise
 from bigcomm.significance.signal import Signal, assess_signal
 
 FURTHER = 3  # eigenvalues shown after the K-th
@@ -80,12 +79,8 @@ class Partition:
         K, found = len(self.numbers), []
         # Resolving the crowded noise is most of the cost. A value's error is about this squared.
         tolerance = 0.03 if self.adjacency.entries < 4e6 else 0.15
-        for view in views(self.adjacency, run):
-            noise = calibrated_noise(*view, run)
-            start = from_labels(self.codes, noise.pencil.mass)
-            search = Search(noise, K, run, start=start).correct_hubs()
-            noise, guess = search.noise, search.pairs().vectors
-            del search
+        noises, guess = corrected_noises(self.adjacency, K, run)
+        for noise in noises:
             pairs = leading_eigenpairs(
                 noise.pencil, K, run, tolerance=tolerance, spare=FURTHER, guess=guess
             )

@@ -1,9 +1,6 @@
 """Whether the communities that were found stand out from the noise, and by how much."""
 
 import math
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,15 +8,11 @@ import numpy as np
 from bigcomm.arrays import Floats, Ints
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.graph.hubs import LARGE, find_hub_subgraph
 from bigcomm.graph.mixing import community_sizes, mixing_counts
 from bigcomm.graph.pattern import pattern
-from bigcomm.kernels.product import LINE
-from bigcomm.linalg.start import from_labels, from_vectors
-from bigcomm.significance.counting import Search
-from bigcomm.significance.hub_correction import may_be_echo
+from bigcomm.significance.counting import count_past_edge
+from bigcomm.significance.hub_correction import corrected_noises, may_be_echo
 from bigcomm.significance.noise_edge import (
-    Noise,
     Weights,
     blocks_stand_out,
     calibrated_noise,
@@ -29,8 +22,6 @@ from bigcomm.significance.ritz_bounds import stars_stand_out, weakest_community
 from bigcomm.significance.thresholds import separation
 
 Signal = dict[str, Any]
-
-GLANCE = 0.5, 1  # the resolution and patience in the core: what that misses, the whole shows
 
 
 def assess_signal(
@@ -73,35 +64,19 @@ def _stands_out(
     run: Run,
 ) -> bool:
     """Whether K eigenvalues pass the noise edge. Good labels, if `telling`, need no solver."""
-    K, noises, near = len(counts), [], False
+    K, noises = len(counts), []
     for view in reversed(seen):  # the bare edges mostly suffice
         noises.append(calibrated_noise(*view, run))
         weakest = weakest_community(noises[-1], labels, K, run) if telling else 0
         if weakest > 1:
             return True
-        near |= weakest > 0.5  # else random columns are the better start
     # A mirrored eigenvalue splits the two sides, which is no evidence for groups that span them.
     mirrors = bool(np.trace(counts) <= counts.sum() / (2 * K))
-    search = partial(Search, limit=K, run=run, mirrors=mirrors)
-    large = seen[0][0].entries > LARGE
-    proofs = [] if seen[0][0].reverse else [partial(stars_stand_out, noises[0], K, run)]
-    if large:  # a search in a narrow block costs less than the stars' passes over all edges
-        proofs.insert(int(K >= LINE), partial(_core_stands_out, noises[0], search, K, run))
-    if any(proof() for proof in proofs):
+    graph = seen[0][0]
+    if not graph.reverse and stars_stand_out(noises[0], K, run):
         return True
-    start = None
-    if not large and vectors is not None and len(vectors) == len(labels) and vectors.shape[1] >= K:
-        start = from_vectors(vectors, K)
-    elif near:
-        start = from_labels(labels, noises[0].pencil.mass)
-    return any(search(noise, start=start).correct_hubs().reaches_limit() for noise in noises)
-
-
-def _core_stands_out(noise: Noise, search: Callable[[Noise], Search], K: int, run: Run) -> bool:
-    mask, core = find_hub_subgraph(noise.sides[0].graph, run)
-    graphs = zip(noise.sides, (core, core.transpose), strict=False)
-    within = replace(noise, sides=[side.within(graph, mask) for side, graph in graphs])
-    return core.entries > K and search(within).correct_hubs().reaches_limit(*GLANCE)
+    noises, strong = corrected_noises(graph, K, run)
+    return any(count_past_edge(n, K, run, mirrors=mirrors, guess=strong)[0] == K for n in noises)
 
 
 def _rates(graph: Adjacency, weights: Weights, sizes: Ints, counts: Floats) -> tuple[float, float]:

@@ -108,13 +108,6 @@ def test_hubs_split_off_along_an_echo_are_no_further_community(method, disassort
     assert [signal["detectable"] for signal in found] == [True, False]
 
 
-def test_a_large_graph_with_poor_labels_is_searched_in_its_core(run, monkeypatch):
-    monkeypatch.setattr("bigcomm.significance.signal.LARGE", 1000)
-    matrix, _ = block_graph([400, 400, 400], 0.02, 0.3)
-    assert assess(matrix, np.arange(1200) % 3, run)["detectable"] and "hub subgraph" in run.seconds
-    assert not assess(matrix, np.arange(1200) % 4, run)["detectable"]
-
-
 @pytest.mark.parametrize("method", ["rsc", "di-sim"])
 @pytest.mark.parametrize("n", [150, 300, 1000])
 def test_a_complete_graph_has_no_communities(n, method):
