@@ -11,12 +11,10 @@ from bigcomm.engine.run import Run
 from bigcomm.kernels import kmeans as kernels
 from bigcomm.kernels.kmeans import TILE
 
-SAMPLE = 20_000
-FEW_STARTS, MAX_STARTS = 20, 100
+LEAST_STARTS, MAX_STARTS = 10, 100
 AGREEING = 4
 GAIN = 1e-3  # of the cost: two fits that differ by less are the same
-EFFORT = 4e6  # rows x centres x dimensions over all starts, and more for a large graph
-LEAST_WORK = 20  # centres x dimensions that a row costs however few they are
+EFFORT = 5e7  # rows x centres x dimensions over all starts: some hundredths of a second
 
 
 class Clusters(NamedTuple):
@@ -38,20 +36,19 @@ class _Fit(NamedTuple):
 
 
 def kmeans(points: Floats, K: int, run: Run, *, starts: int | None = None) -> Clusters:
-    """The best of several k-means++ starts, as many as the size of the problem allows.
+    """The best of `starts` k-means++ starts; by default of 10 to 100, as their cost allows.
 
-    Starts end early once several agree on the best cost and no other comes near it. Where few can
-    be afforded and few agree, swaps of its centres make up for the rest.
+    Starts end early once several agree on the best cost and no other comes near it. Where few
+    agree, swaps of the best one's centres look further.
     """
     with run.stage("k-means"):
-        rows, weights = weighted_sample(points, K, run, SAMPLE)
+        rows, weights = weighted_sample(points, K, run)
         some = np.ascontiguousarray(points.take(rows, axis=0), np.float32)
         sample, rng = _Sample(some, weights, _tiles(some)), run.rng("k-means")
-        work = len(some) * max(some.shape[1] * K, LEAST_WORK)
-        afforded = int(np.clip((EFFORT + 20 * len(points)) / work, 2, MAX_STARTS))
+        afforded = int(np.clip(EFFORT / max(some.size * K, 1), LEAST_STARTS, MAX_STARTS))
         best, agreeing = _best_start(sample, K, starts or afforded, rng, run)
-        if starts is None and afforded < FEW_STARTS and agreeing < AGREEING and K > 2:
-            best = _swapped(sample, best, afforded // 2, rng, run)
+        if starts is None and agreeing < AGREEING and K > 2:
+            best = _swapped(sample, best, K, rng, run)
         return Clusters(nearest_centres(points, best.centres, run), best.centres)
 
 
@@ -61,13 +58,8 @@ def _best_start(
     """The best fit, and the number of starts that reached its cost."""
     fits: list[_Fit] = []
     while len(fits) < starts:
-        draws = rng.random(
-            (min(max(len(fits), 8, starts // 3), starts - len(fits)), K, 2 + int(np.log(K)))
-        )
-        if sample.points.size * K < 20_000:  # less work than waking a thread
-            fits += [_fit(sample, draw) for draw in draws]
-        else:
-            fits += run.threads.map(partial(_fit, sample), draws)
+        draws = rng.random((min(max(len(fits), 8), starts - len(fits)), K, 2 + int(np.log(K))))
+        fits += run.threads.map(partial(_fit, sample), draws)
         costs = np.array([fit.cost for fit in fits])
         best, near = (
             (costs <= costs.min() * (1 + slack)).sum() for slack in (1e-9 * len(sample.points), 0.1)

@@ -15,8 +15,8 @@ def sample_rows(n: int, K: int, run: Run, size: int = 10_000) -> Ints:
     return np.arange(n) if n <= size else np.sort(run.rng("sample").choice(n, size, replace=False))
 
 
-def weighted_sample(points: Floats, K: int, run: Run, size: int) -> tuple[Ints, Floats]:
-    """About as many rows as `sample_rows` takes, and how many each one stands for.
+def weighted_sample(points: Floats, K: int, run: Run, size: int = 20_000) -> tuple[Ints, Floats]:
+    """About `size` rows, or more where K needs them, and how many each one stands for.
 
     Half are drawn by squared length, as a few long rows can decide a clustering (Bachem, Lucic and
     Krause, "Scalable k-means clustering via lightweight coresets").

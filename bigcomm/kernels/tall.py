@@ -141,9 +141,9 @@ def rotate(
 
 @kernel
 def row_errors(
-    x: Floats, z: Floats, columns: Ints, values: Floats, ratios: bool, out: Floats
+    x: Floats, z: Floats, columns: Ints, values: Floats, gaps: Floats, ratios: bool, out: Floats
 ) -> None:
-    """How far each row is from z = λ x in these columns, as a share of what it is divided by.
+    """Each row's residuals z - λ x in these columns over their gaps, as a share of its divisor.
 
     That is its largest entry; or for `ratios` the first, unless the ratio is above 1.
     """
@@ -152,7 +152,7 @@ def row_errors(
         for place, column in enumerate(columns):
             size = abs(np.float64(x[row, column]))
             error = abs(z[row, column] - values[place] * x[row, column])
-            error /= max(abs(values[place]), 0.01 * values[0])  # 0 says nothing of its vector
+            error /= gaps[place]
             if not ratios:
                 divisor = max(divisor, size)
             elif size > divisor:

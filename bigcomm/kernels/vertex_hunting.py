@@ -48,33 +48,9 @@ def lowest_margins(
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def neighbour_distances(
-    points: Floats, others: Floats, squares: Floats, nearest: Floats, out: Floats
-) -> None:
-    """Each point's summed distance to the len(nearest) nearest columns of `others`."""
-    last = len(nearest) - 1
-    for row in range(points.shape[0]):
-        for other in range(len(squares)):
-            squares[other] = 0
-        for axis in range(points.shape[1]):
-            value, column = points[row, axis], others[axis]
-            for other in range(len(squares)):
-                squares[other] += (column[other] - value) * (column[other] - value)
-        for place in range(len(nearest)):
-            nearest[place] = np.inf
-        for other in range(len(squares)):
-            carried = squares[other]
-            if carried < nearest[last]:
-                for place in range(len(nearest)):  # an insertion that has no branch to mispredict
-                    held = nearest[place]
-                    nearest[place], carried = min(held, carried), max(held, carried)
-        out[row] = 0
-        for place in range(len(nearest)):
-            out[row] += np.sqrt(nearest[place])
-
-
-@kernel(fastmath={"reassoc", "contract"})
-def weiszfeld(points: Floats, labels: Ints, steps: int, centres: Floats, sums: Floats) -> float:
+def weiszfeld(
+    points: Floats, weights: Floats, labels: Ints, steps: int, centres: Floats, sums: Floats
+) -> float:
     """Move each centre towards its members' geometric median; return the last summed distance."""
     dimension, cost = points.shape[1], 0.0
     for _ in range(steps):
@@ -87,8 +63,8 @@ def weiszfeld(points: Floats, labels: Ints, steps: int, centres: Floats, sums: F
             for axis in range(dimension):
                 squares += (points[row, axis] - centres[centre, axis]) ** 2
             distance = np.sqrt(squares)
-            pull = 1 / (distance + 1e-12)  # the median may be one of the points
-            cost += distance
+            pull = weights[row] / (distance + 1e-12)  # the median may be one of the points
+            cost += weights[row] * distance
             for axis in range(dimension):
                 sums[centre, axis] += pull * points[row, axis]
             sums[centre, dimension] += pull

@@ -51,7 +51,7 @@ def _rounds(space: Subspace, request: Request) -> Iterator[Round]:
         if due and (hidden := due - growth(space, sizes[known - 1])) > 0:
             lacking[known - 1] = max(lacking[known - 1], hidden)
         if lacking.max() <= 0 and space.defects[order[: request.count]].max() < SOUND:
-            error = request.row_error(space.x, space.z, order[tight], values[tight], space.run)
+            error = request.row_error(space.x, space.z, order, values, residuals, space.run)
             if error.excess <= 1:
                 return
             # A row that is all error does not tell by how much, so a second try takes a stride.

@@ -3,7 +3,7 @@
 A small residual is not enough, for two reasons. The span of the vectors is off by the residual over
 the gap to the next eigenvalue (Davis and Kahan). And most methods divide each row by its length or
 its first entry, which on a real network fall by orders of magnitude with each step away from the
-dense part that holds the vectors. So each row must meet the eigenvalue equation on its own scale.
+dense part that holds the vectors. So the same bound must hold for each row, on its own scale.
 """
 
 from collections.abc import Callable
@@ -27,6 +27,7 @@ Use = Literal["rows", "directions", "clipped ratios", "ratios"]
 
 ANGLE = 0.01  # the sine allowed between the span found and the true one
 TIE = 1e-9  # of the first eigenvalue: the residual that ends the search for a gap
+LEAST_GAP = 1e-4  # of the first eigenvalue: in judging rows, a narrower one may be a tie
 ROW_ERROR = 0.02  # the root mean square of the rows' errors, each over the row's divisor
 WORST_ROW = 0.05  # where ratios are not clipped, so that a single row can take a centre
 
@@ -83,21 +84,30 @@ class Exact(Request):
         # A pair that is near would have all but converged with the others, so its size would show.
         if used < self.count and sizes[self.K] < 0.95 * (1 - (self.near or 0)) * sizes[self.K - 1]:
             allowed[self.K] = np.inf
-        # A mirror is no near neighbour. A rough pair may be a mixture, and so of either sign.
-        rough = np.abs(values[used:]) < 0.9 * sizes[used:]
-        alike = rough | self.positive | (values[:used, None] * values[used:] >= 0)
-        following = np.where(alike, sizes[used:], sizes[-1]).max(axis=1, initial=sizes[-1])
-        gaps = np.maximum(ANGLE * (sizes[:used] - following), TIE * values[0])
+        gaps = np.maximum(ANGLE * self._gaps(values, residuals), TIE * values[0])
         allowed[:used] = np.minimum(allowed[:used], gaps)
         return allowed
 
-    def row_error(self, x: Floats, z: Floats, wanted: Ints, values: Floats, run: Run) -> RowError:
+    def _gaps(self, values: Floats, residuals: Floats) -> Floats:
+        """From each pair that is used to the nearest that is not."""
+        used, sizes = self.K + self.takes_next(values), self.sizes(values, residuals)
+        # A mirror is no near neighbour. A rough pair may be a mixture, and so of either sign.
+        rough = np.abs(values[used:]) < 0.9 * sizes[used:]
+        alike = rough | self.positive | (values[:used, None] * values[used:] >= 0)
+        return sizes[:used] - np.where(alike, sizes[used:], sizes[-1]).max(1, initial=sizes[-1])
+
+    def row_error(
+        self, x: Floats, z: Floats, order: Ints, values: Floats, residuals: Floats, run: Run
+    ) -> RowError:
         if self.use == "rows":
             return RowError()
-        used, ratios = self.K + self.takes_next(values), self.use != "directions"
-        wanted, values, errors = wanted[:used], values[:used], np.empty(len(x))
+        gaps, ratios = self._gaps(values, residuals), self.use != "directions"
+        if ratios:  # the divisor must be free of the other wanted vectors too
+            gaps[0] = values[0] - values[1:].max(initial=0)
+        gaps, errors = np.maximum(gaps, LEAST_GAP * values[0]), np.empty(len(x))
+        wanted = order[: len(gaps)].copy()
         run.threads.rows(
-            lambda rows: row_errors(x[rows], z[rows], wanted, values, ratios, errors[rows]), len(x)
+            lambda r: row_errors(x[r], z[r], wanted, values, gaps, ratios, errors[r]), len(x)
         )
         if (found := self._judged(errors)).excess <= 1:
             return found

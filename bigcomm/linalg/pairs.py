@@ -78,8 +78,10 @@ class Request:
         wanted = np.abs(values[: self.count]) + 1e-300
         return np.maximum(self.tolerances * wanted, FLOOR * wanted.max())
 
-    def row_error(self, x: Floats, z: Floats, wanted: Ints, values: Floats, run: Run) -> RowError:
-        """The `wanted` columns of `x` are Ritz vectors with these values; `z` is their product."""
+    def row_error(
+        self, x: Floats, z: Floats, order: Ints, values: Floats, residuals: Floats, run: Run
+    ) -> RowError:
+        """The columns `order` of `x` are the ordered Ritz vectors, and `z` is their product."""
         return RowError()
 
 

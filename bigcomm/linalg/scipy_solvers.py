@@ -136,6 +136,6 @@ def _ritz_pairs(basis: Floats, product: Product, request: Request, run: Run) -> 
     order = request.order(values, np.zeros_like(values))
     values, basis, image = values[order], basis @ turn[:, order], image @ turn[:, order]
     residuals, count = np.linalg.norm(image - basis * values, axis=0), request.count
-    rows = request.row_error(basis, image, np.arange(count), values[:count], run)
+    rows = request.row_error(basis, image, np.arange(len(values)), values, residuals, run)
     allowed = request.allowed(values, residuals)
     return _Ritz(values[:count], basis[:, :count].copy(), residuals[:count], allowed, rows)

@@ -40,7 +40,7 @@ def cone_corners(graph: Adjacency, pairs: Eigenpairs, run: Run) -> Ints:
     scatter = Scatter(vectors[sample].astype(float), variances[sample], spread)
     units = scatter.rows * scales[sample, None]
     corners = scatter.first_fit(_slab_corners(units[np.argsort(units @ normal)], K, run))
-    return sample[nearest_rows(units, corners)]
+    return sample[nearest_rows(units, corners, run)]
 
 
 def _inverse_lengths(vectors: Floats, drop_short: bool, run: Run) -> Floats:
@@ -55,7 +55,7 @@ def _slab_corners(ordered: Floats, K: int, run: Run) -> Iterator[Floats]:
     """For ever thinner slabs, the members nearest to the means of their K groups."""
     for size in sorted({max(int(share * len(ordered)), K) for share in SLABS} | {K}, reverse=True):
         slab = ordered[:size]
-        yield slab[nearest_rows(slab, kmeans(slab, K, run).centres)]
+        yield slab[nearest_rows(slab, kmeans(slab, K, run).centres, run)]
 
 
 def one_class_svm(points: Floats, scales: Floats, run: Run) -> tuple[Floats, Ints]:

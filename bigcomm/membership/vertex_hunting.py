@@ -4,13 +4,11 @@ import numpy as np
 
 from bigcomm.arrays import Floats, Ints, Mask
 from bigcomm.embedding.rows import squared_lengths
-from bigcomm.embedding.subsample import sample_rows
 from bigcomm.engine.run import Run
 from bigcomm.engine.threads import row_blocks
 from bigcomm.kernels import vertex_hunting as kernels
 
 NEIGHBOURS = 10
-PAIRS = 2**24  # distances that pruning takes before it turns to a sample
 
 
 def successive_projection(points: Floats, K: int, run: Run, barred: Mask | None = None) -> Ints:
@@ -39,31 +37,33 @@ def successive_projection(points: Floats, K: int, run: Run, barred: Mask | None 
     return np.array(corners)
 
 
-def outliers(points: Floats, run: Run) -> Mask:
+def pruned_rows(points: Floats, run: Run) -> Mask:
     """Of the longest quarter of the rows, the twentieth that lies farthest from its neighbours.
 
     Mao, Sarkar and Chakrabarti, "Estimating mixed memberships with sharp eigenvector deviations".
-    On a large graph the neighbours come from a sample, which keeps the cost linear.
     """
-    n, K = points.shape
+    from scipy.spatial import KDTree
+
     lengths = squared_lengths(points, run)
     long = np.flatnonzero(lengths >= np.quantile(lengths, 0.75))
-    sample = sample_rows(n, K, run, PAIRS // len(long))
-    others, distances = np.ascontiguousarray(points[sample].T), np.empty(len(long))
+    tree, count = KDTree(points, balanced_tree=False), min(NEIGHBOURS + 1, len(points))
 
-    def measure(rows: slice) -> None:
-        # One more, as a row is its own nearest.
-        nearest = np.empty(min(NEIGHBOURS + 1, n), np.float32)
-        squares = np.empty(len(sample), np.float32)
-        kernels.neighbour_distances(points[long[rows]], others, squares, nearest, distances[rows])
+    def measure(rows: slice) -> Floats:
+        return tree.query(points[long[rows]], count)[0].sum(axis=1)  # the row itself is one
 
-    run.threads.rows(measure, len(long))
-    barred = np.zeros(n, bool)
+    distances = np.concatenate(run.threads.rows(measure, len(long)))
+    barred = np.zeros(len(points), bool)
     barred[long[distances > np.quantile(distances, 0.95)]] = True
     return barred
 
 
-def nearest_rows(points: Floats, targets: Floats) -> Ints:
-    """The row nearest to each target. For a sample, not for a tall array."""
-    points = points.astype(float)
-    return ((points**2).sum(axis=1) - 2 * targets @ points.T).argmin(axis=1)
+def nearest_rows(points: Floats, targets: Floats, run: Run) -> Ints:
+    """The row nearest to each target."""
+
+    def nearest(rows: slice) -> tuple[Ints, Floats]:
+        some = points[rows].astype(float)
+        distances = np.einsum("ij,ij->i", some, some) - 2 * targets @ some.T
+        return rows.start + distances.argmin(axis=1), distances.min(axis=1)
+
+    found, distances = zip(*run.threads.rows(nearest, len(points)), strict=True)
+    return np.array(found)[np.argmin(distances, axis=0), np.arange(len(targets))]

@@ -6,7 +6,6 @@ from bigcomm.arrays import Floats, Ints
 from bigcomm.embedding.kmeans import kmeans
 from bigcomm.embedding.kmedians import kmedians
 from bigcomm.embedding.rows import ratios, unit_rows
-from bigcomm.embedding.subsample import sample_rows
 from bigcomm.engine.run import Run
 from bigcomm.errors import InputError, ParameterError
 from bigcomm.graph.adjacency import Adjacency
@@ -19,7 +18,7 @@ from bigcomm.membership.empirical_bayes import corner_weights
 from bigcomm.membership.neighbours import count_neighbours, shares
 from bigcomm.membership.scatter import is_singular, row_variances
 from bigcomm.membership.simplex import Mixture, diagonal_roots, mixture
-from bigcomm.membership.vertex_hunting import nearest_rows, outliers, successive_projection
+from bigcomm.membership.vertex_hunting import nearest_rows, pruned_rows, successive_projection
 from bigcomm.methods.auto import auto
 from bigcomm.methods.fit import Fit
 
@@ -32,7 +31,7 @@ def spacl(graph: Adjacency, K: int, run: Run, *, prune: bool = False) -> Fit:
     if not isinstance(prune, bool | np.bool_):
         raise ParameterError(f"prune must be True or False, not {prune!r}")
     pairs = _full_rank_pairs(graph, K, run)
-    barred = outliers(pairs.vectors, run) if prune else None
+    barred = pruned_rows(pairs.vectors, run) if prune else None
     pure = successive_projection(pairs.vectors, K, run, barred)
     corners = pairs.vectors[pure]
     found = mixture(pairs.vectors, corners, run)
@@ -56,12 +55,9 @@ def mixed_score(graph: Adjacency, K: int, run: Run, *, threshold: float | None =
     noisy = row_variances(graph, pairs.values, run).any()  # else clipping and k-means only blur
     threshold = np.inf if threshold is None and not noisy else threshold
     rows = np.hstack([np.ones((graph.n, 1), np.float32), ratios(pairs.vectors, run, threshold)])
-    sample = sample_rows(graph.n, K, run)
-    sketch = rows[sample]
-    if noisy:
-        sketch = kmeans(sketch, min(CENTRES * K, graph.n), run, starts=2).centres
+    sketch = kmeans(rows, min(CENTRES * K, graph.n), run).centres if noisy else rows
     vertices = sketch[successive_projection(sketch, K, run)]
-    corners, pure = _independent(vertices, sample[nearest_rows(rows[sample], vertices)], pairs, run)
+    corners, pure = _independent(vertices, nearest_rows(rows, vertices, run), pairs, run)
     corners, P = _unit_diagonal(corners, np.diag(pairs.values), run)
     found = mixture(rows, corners, run)
     return _fit(found, pairs, pure, P, found.totals * np.abs(pairs.vectors[:, 0]))
@@ -77,10 +73,10 @@ def occam(graph: Adjacency, K: int, run: Run, *, tau: float | None = None) -> Fi
         noisy = row_variances(graph, pairs.values, run).any()  # without noise, tau only biases
         tau = noisy * 0.1 * (graph.entries / (n * (n - 1) * K)) ** 0.2 * K**1.5 / n**0.3
     roots = np.sqrt(pairs.values * graph.entries / graph.volume).astype(np.float32)
-    sample = sample_rows(n, K, run)
-    rows = unit_rows(pairs.vectors[sample] * roots, run, float(tau))
+    rows = unit_rows(pairs.vectors * roots, run, float(tau))
     centres = kmedians(rows, K, run)
-    pure = sample[nearest_rows(rows, centres)]
+    pure = nearest_rows(rows, centres, run)
+    del rows
     corners, pure = _independent(centres / np.sqrt(pairs.values), pure, pairs, run)
     found = mixture(pairs.vectors, corners, run)
     return _fit(found, pairs, pure, corners * pairs.values @ corners.T, found.totals)
@@ -98,7 +94,7 @@ def mixed(graph: Adjacency, K: int, run: Run) -> Fit:
     rates = neighbours.rates(weights, vertices, run) * graph.mean_degree
     corners, P = _unit_diagonal(np.eye(K), rates, run)
     found = mixture(weights, corners, run)
-    pure = neighbours.sample[nearest_rows(shares(neighbours.sampled), vertices)]
+    pure = neighbours.sample[nearest_rows(shares(neighbours.sampled), vertices, run)]
     return _fit(found, start.pairs, pure, P, found.totals)
 
 

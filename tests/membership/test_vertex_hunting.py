@@ -12,7 +12,7 @@ from bigcomm.membership.cone import _affine_weights, one_class_svm
 from bigcomm.membership.empirical_bayes import Kinds
 from bigcomm.membership.scatter import Scatter, row_variances
 from bigcomm.membership.simplex import diagonal_roots, mixture
-from bigcomm.membership.vertex_hunting import outliers, successive_projection
+from bigcomm.membership.vertex_hunting import nearest_rows, pruned_rows, successive_projection
 from tests.graphs import adjacency_of
 
 
@@ -38,15 +38,13 @@ def test_pruning_matches_its_twin(run):
     long = np.flatnonzero(lengths >= np.quantile(lengths, 0.75))
     distances = np.sort(cdist(points[long], points))[:, 1:11].mean(axis=1)
     expected = long[distances > np.quantile(distances, 0.95)]
-    np.testing.assert_array_equal(np.flatnonzero(outliers(points, run)), expected)
+    np.testing.assert_array_equal(np.flatnonzero(pruned_rows(points, run)), expected)
 
 
-def test_pruning_by_a_sample_finds_strays(run):
-    points = cloud(60_000, 3, 0)
-    points[::10_000] *= 50
-    barred = outliers(points, run)
-    assert barred[::10_000].all()
-    assert barred.mean() == pytest.approx(0.25 * 0.05, rel=0.01)
+def test_nearest_rows_match_their_twin(run):
+    points, targets = cloud(20_000, 3, 0), cloud(7, 3, 1)
+    expected = cdist(targets, points).argmin(axis=1)
+    np.testing.assert_array_equal(nearest_rows(points, targets, run), expected)
 
 
 @pytest.mark.parametrize("shift", [0, 1, 4])  # at 0 the hull holds the origin

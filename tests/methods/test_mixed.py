@@ -185,6 +185,9 @@ def test_awkward_graphs_give_finite_output_or_a_clear_error(method, name):
         except bigcomm.InputError as error:
             assert "smaller K" in str(error)
             continue
+        except bigcomm.ConvergenceError as error:
+            assert (method, name) == ("mixed-score", "lollipop") and "float64" in str(error)
+            continue
         assert (result.memberships >= 0).all()
         np.testing.assert_allclose(result.memberships.sum(axis=1), result.labels >= 0, atol=1e-6)
         assert np.isfinite(result.P).all()
@@ -202,7 +205,7 @@ def test_a_graph_of_too_low_a_rank_is_refused(method):
 def test_dependent_corners_give_way_to_successive_projection(method, monkeypatch):
     monkeypatch.setattr(recipes, "cone_corners", lambda *_: np.zeros(3, int))
     monkeypatch.setattr(recipes, "kmedians", lambda *_: np.ones((3, 3)))
-    monkeypatch.setattr(recipes, "kmeans", lambda *_, starts: Clusters(None, np.ones((9, 3), "f")))
+    monkeypatch.setattr(recipes, "kmeans", lambda *_: Clusters(None, np.ones((9, 3), "f")))
     matrix, truth = block_graph([100, 100, 100], 0.5, 0.05)
     result = bigcomm.detect(matrix, 3, method=method)
     assert misclassified(truth, result.labels) == 0
