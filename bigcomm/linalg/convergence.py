@@ -9,7 +9,7 @@ from bigcomm.engine.run import Run
 from bigcomm.linalg.chebyshev import Round, degree_for, growth, iterate, spent, surfacing
 from bigcomm.linalg.filter import MAX_SWAMPING
 from bigcomm.linalg.operators import Pencil
-from bigcomm.linalg.pairs import FLOOR, Eigenpairs, Request, RowError, beyond_precision
+from bigcomm.linalg.pairs import FLOOR, TOLERANCE, Eigenpairs, Request, RowError
 from bigcomm.linalg.subspace import SOUND, Subspace, solver_width
 
 CROWDED = 48  # products after which the wanted values are taken to lie among near ties
@@ -21,9 +21,19 @@ def chebyshev(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
     """It works in float32, and goes on in float64 where that cannot meet the request."""
     space = Subspace(pencil, solver_width(request.count), request.start, run)
     iterate(space, _rounds(space, request))
+    _take_free_step(space)
     wanted = request.order(space.values, space.residuals)[: request.count]
     values, residuals = space.values[wanted], space.residuals[wanted]
     return Eigenpairs(values, space.take_vectors(wanted), residuals / values[0], "chebyshev")
+
+
+def _take_free_step(space: Subspace) -> None:
+    """A converged column's product is at hand, and is a step of the power method nearer still."""
+    sizes, factors = np.abs(space.values), np.zeros(space.width)
+    reach = np.abs(space.filters[-1][0]).max()
+    columns = np.flatnonzero((sizes > reach) & (space.residuals <= TOLERANCE * sizes))
+    factors[columns] = 1 / space.values[columns]
+    space.mix(space.x, (factors == 0).astype(float), space.z, factors)
 
 
 def _rounds(space: Subspace, request: Request) -> Iterator[Round]:
@@ -62,7 +72,8 @@ def _rounds(space: Subspace, request: Request) -> Iterator[Round]:
         floor = FLOOR * values[0] * rounding / float(np.finfo(np.float32).eps)
         if stalled and residuals[tight].max() <= floor:
             if space.x.dtype == float:
-                raise beyond_precision(errors[-1], space.n)
+                errors[-1].accept(space.run)
+                return
             space.double_precision()
             del errors[:-1]
         low, high = _unwanted(bulk, request, values, residuals, low, rounding)
@@ -90,8 +101,9 @@ def _unwanted(
         high = bulk[1]
     # Without a margin, a cluster wider than the block would sit on the interval's end. Its Ritz
     # values then differ by about their squared residual over the distance to the rest.
-    spread = max(sizes[last] - high, 10 * rounding * abs(values[0]))
-    beyond = min(residuals[last] ** 2 / spread, 0.01 * abs(sizes[last]))
+    spread, beyond = sizes[last] - high, 0.01 * abs(sizes[last])
+    if spread > 10 * rounding * abs(values[0]):
+        beyond = min(beyond, residuals[last] ** 2 / spread)
     high = min(high, sizes[last] - max(residuals[last] / 4, allowed.min(), beyond))
     if not request.positive:
         return -max(high, floor), max(high, floor)

@@ -29,6 +29,7 @@ ANGLE = 0.01  # the sine allowed between the span found and the true one
 TIE = 1e-9  # of the first eigenvalue: the residual that ends the search for a gap
 LEAST_GAP = 1e-4  # of the first eigenvalue: in judging rows, a narrower one may be a tie
 ROW_ERROR = 0.02  # the root mean square of the rows' errors, each over the row's divisor
+MOST_LOST = 0.02  # the share of the rows that may lie beyond float64
 WORST_ROW = 0.05  # where ratios are not clipped, so that a single row can take a centre
 
 
@@ -115,8 +116,10 @@ class Exact(Request):
 
     def _judged(self, errors: Floats) -> RowError:
         lost = float(errors @ errors)
-        worst = errors.max() / WORST_ROW if self.use == "ratios" else 0.0
-        return RowError(max((lost / len(errors)) ** 0.5 / ROW_ERROR, worst), lost)
+        excess = (lost / len(errors)) ** 0.5 / ROW_ERROR
+        if self.use == "ratios":
+            return RowError(max(excess, errors.max() / WORST_ROW), lost, bearable=False)
+        return RowError(excess, lost, lost <= MOST_LOST * len(errors))
 
     def _reached(self, x: Floats, columns: Ints) -> Mask:
         """The components that hold one of these vectors. On others they are zero, not faint."""

@@ -47,6 +47,20 @@ class RowError(NamedTuple):
 
     excess: float = 0.0  # their error over the one allowed
     lost: float = 0.0  # the sum of their squared errors: about how many are nothing but error
+    bearable: bool = True  # too few to sway the others
+
+    def accept(self, run: Run) -> None:
+        """Take the rows as they are, since float64 can do no better; or refuse to."""
+        if self.excess <= 1:
+            return
+        fact = (
+            "the leading eigenvectors sit on a small part of this graph; on about "
+            f"{np.ceil(self.lost):,.0f} nodes they are too small even for float64, and this method "
+            "divides by them"
+        )
+        if not self.bearable:
+            raise ConvergenceError(f"{fact}, so it has no answer; use method 'auto' or 'mixed'")
+        run.warn(f"{fact}, so those nodes are placed by chance; 'auto' and 'mixed' avoid that")
 
 
 @dataclass(frozen=True)
@@ -88,12 +102,4 @@ class Request:
 def not_converged(solver: str, detail: str) -> ConvergenceError:
     return ConvergenceError(
         f"the {solver} solver did not converge ({detail}); try another solver or a smaller K"
-    )
-
-
-def beyond_precision(error: RowError, n: int) -> ConvergenceError:
-    return ConvergenceError(
-        "the leading eigenvectors sit on a small part of this graph, and on about "
-        f"{np.ceil(error.lost):,.0f} of the {n:,} nodes they are too small even for float64; this "
-        "method divides by them, so it has no answer there; use method 'auto' or 'mixed'"
     )

@@ -12,7 +12,7 @@ from bigcomm.arrays import Floats
 from bigcomm.engine.run import Run
 from bigcomm.engine.threads import limit_libraries
 from bigcomm.linalg.operators import Pencil, multiply
-from bigcomm.linalg.pairs import Eigenpairs, Request, RowError, beyond_precision, not_converged
+from bigcomm.linalg.pairs import Eigenpairs, Request, RowError, not_converged
 
 MAX_ITERATIONS = 3000
 
@@ -32,19 +32,18 @@ class _Ritz(NamedTuple):
     def converged(self) -> bool:
         return bool((self.residuals <= self.allowed).all())
 
-    def checked(self, solver: str) -> Eigenpairs:
+    def checked(self, solver: str, run: Run) -> Eigenpairs:
         errors = self.residuals / self.values[0]
         if not self.converged:
             raise not_converged(solver, f"residual {errors.max():.1e}")
-        if self.rows.excess > 1:
-            raise beyond_precision(self.rows, len(self.vectors))
+        self.rows.accept(run)
         return Eigenpairs(self.values, self.vectors.astype(np.float32), errors, solver)
 
 
 def dense(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
     n = len(pencil.mass)
     product = _reserved_product(pencil, request, 9 * n, run)
-    return _ritz_pairs(np.eye(n), product, request, run).checked("dense")
+    return _ritz_pairs(np.eye(n), product, request, run).checked("dense", run)
 
 
 def arpack(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
@@ -67,11 +66,11 @@ def arpack(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
             extra = lanczos(deflated, 1, tolerance, attempt + 1)
             size = request.sizes(extra.T @ deflated(extra[:, 0]), np.zeros(1))[0]
             if size + tolerance * abs(size) <= least:
-                return ritz.checked("arpack")
+                return ritz.checked("arpack", run)
         if size <= least:
             break
         found = np.linalg.qr(np.hstack([ritz.vectors, extra]))[0]
-    return ritz.checked("arpack")
+    return ritz.checked("arpack", run)
 
 
 def _lanczos(
@@ -119,7 +118,7 @@ def lobpcg(pencil: Pencil, request: Request, run: Run) -> Eigenpairs:
             if ritz.converged and ritz.rows.excess <= 1:
                 break
             tolerance /= 4
-    return ritz.checked("lobpcg")
+    return ritz.checked("lobpcg", run)
 
 
 def _reserved_product(pencil: Pencil, request: Request, vectors: int, run: Run) -> Product:

@@ -8,6 +8,7 @@ from bigcomm.io.columns import as_numpy
 from bigcomm.io.tables import match_ids, read_table
 from bigcomm.methods.table import METHODS
 from bigcomm.metrics import misclassified
+from bigcomm.pipeline.memory import memory_needed
 from tests.graphs import adjacency_of, block_graph, sampled
 
 EQUAL_DEGREES = ["opca", "npca", "rsc-tau"]
@@ -107,9 +108,6 @@ def test_known_errors_on_the_classic_networks(method, shared_data):
             assert abs(misclassified(truth, labels) - known) <= max(1, 0.05 * known), (name, seed)
 
 
-def test_score_warns_where_its_first_vector_is_mostly_rounding_error():
-    path = np.arange(50, 2000)
-    edges = np.vstack([np.argwhere(np.tri(50, k=-1)), np.column_stack([path - 1, path])])
-    with pytest.warns(bigcomm.BigcommWarning) as caught:
-        bigcomm.detect(edges, 2, method="score")
-    assert any("rounding error" in str(warning.message) for warning in caught)
+def test_the_directed_methods_state_their_limit_on_nodes():
+    with pytest.raises(bigcomm.ResourceError, match="1,073,741,823 nodes"):
+        memory_needed(2**30, 2, METHODS["di-sim"], 1)

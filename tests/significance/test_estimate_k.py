@@ -87,6 +87,33 @@ def test_communities_in_the_weights_of_a_complete_graph(lift, spread, K):
     assert estimate_k(sp.csr_array(np.triu(np.abs(weights), 1))).K == K
 
 
+@pytest.mark.parametrize("kept", [1, 0.5])
+@pytest.mark.parametrize(
+    ("n", "K", "noise", "power"),
+    [
+        (120, 4, 1, 1),
+        (120, 8, 0.5, 1),
+        (600, 3, 2, 1),
+        (400, 12, 1, 2),
+        (300, 5, 1, 6),
+        (200, 1, 1, 1),
+    ],
+)
+def test_communities_in_a_correlation_matrix(n, K, noise, power, kept):
+    """Weights far above their row's mean, which is no sign of an overfull hub."""
+    rng = np.random.default_rng(n)
+    series = rng.normal(size=(K, 400))[np.arange(n) % K] + noise * rng.normal(size=(n, 400))
+    weights = np.abs(np.corrcoef(series)) ** power * (rng.random((n, n)) < kept)
+    assert estimate_k(sp.csr_array(np.triu(weights, 1))).K == K
+
+
+@pytest.mark.parametrize("K", [1, 4])
+def test_overfull_hubs_are_no_communities_under_weights_either(K):
+    matrix = sp.triu(models.planted(2000, 200_000, K, 0.2).sample().to_scipy(), format="csr")
+    matrix.data = np.random.default_rng(0).uniform(1, 2, matrix.nnz)
+    assert estimate_k(matrix).K == K
+
+
 @pytest.mark.parametrize(("groups", "K"), [(1, 2), (3, 3)])
 def test_a_bipartite_community_spans_both_sides(groups, K):
     together = np.arange(900)[:, None] % groups == np.arange(150) % groups
