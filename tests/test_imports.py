@@ -23,6 +23,7 @@ LAYERS = [
         "partition",
     ),
     *("blockmodel", "significance", "membership", "methods", "result", "pipeline", "api"),
+    "spectral_embedding",
     *("metrics", "theory", "models", "plot", "cli", "__main__", "__init__"),
 ]
 ONLY_IN = {
