@@ -23,8 +23,7 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     """
     if function is None:
         return partial(kernel, **options)
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
-        function
-    )
+    function.options = dict(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    compiled = numba.njit(**function.options)(function)
     compiled._cache = KernelCache(function)
     return compiled
