@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 
+import numpy as np
 import psutil
 from distributed import Client, LocalCluster
 
@@ -30,6 +31,26 @@ def product_bytes(path: str, client) -> float:
     x[:] = 1
     with start_run() as run:
         return loopback_bytes(lambda: regularized_laplacian(graph).apply(x, out, run))[0] / graph.n
+
+
+def touch(block, labels, totals, volumes, marks) -> int:
+    marks[block.indices[:8]] = True
+    return int(labels[block.start])
+
+
+def pass_seconds(path: str, client, passes: int = 40) -> float:
+    """For a pass like one of local moves, but without work: 1% of the labels change in between."""
+    graph, rng = bigcomm.load(path, client=client).adjacency, np.random.default_rng(0)
+    labels, totals = np.arange(graph.n, dtype=np.int32), graph.degrees.copy()
+    marks, times = np.zeros(graph.n, bool), []
+    with start_run() as run:
+        for turn in range(passes):
+            moved = rng.integers(graph.n, size=graph.n // 100)
+            labels[moved], totals[moved] = turn, turn
+            blocks, began = range(turn % 4, len(graph.store.bounds), 4), time.perf_counter()
+            graph.map(run, touch, labels, totals, rows=(graph.degrees,), blocks=blocks, marks=marks)
+            times.append(time.perf_counter() - began)
+    return float(np.median(times))
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -65,6 +86,7 @@ def main(arguments: list[str] | None = None) -> None:
             for record in harness.time_in_turn(calls, args.rounds):
                 figures[f"{record['contender']}, seconds"] = record["seconds"]
             figures["bytes a node in one product"] = product_bytes(job.path, client)
+            figures["milliseconds for an empty pass"] = 1e3 * pass_seconds(job.path, client)
             victim = min(client.run(os.getpid).values())
             threading.Timer(record["seconds"] / 2, os.kill, (victim, signal.SIGKILL)).start()
             began = time.perf_counter()

@@ -5,26 +5,30 @@ worker is lost. Per-node arrays stay with the client and travel for each pass: u
 rows every worker needs the whole of a product's input anyway.
 """
 
+import logging
 import uuid
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
+from itertools import cycle
 from typing import Any, TypeVar
 
 import dask
 import numpy as np
-from distributed import Client, KilledWorker, wait
+from distributed import Client, KilledWorker
 
+from bigcomm.engine.actors import Actors, Item, Reply, WorkerLostError
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block, Pass
+from bigcomm.engine.versions import same_version
 from bigcomm.errors import ResourceError
 
 Value = TypeVar("Value")
 
-ATTEMPTS = 4
+ATTEMPTS = 8  # at one pass; a worker's death can cost two, as the scheduler learns of it late
+PATIENCE = 300  # seconds that a cluster may take to start its first worker
 
 
 def connect(address: str) -> Any:
@@ -35,16 +39,49 @@ def connect(address: str) -> Any:
 
 
 def worker_threads(client: Any) -> int:
-    if not (count := sum(client.nthreads().values())):
-        raise ResourceError("the Dask cluster has no workers; start some and try again")
+    """Their number, once there is a worker and all are known to have this version."""
+    while not (count := sum(client.nthreads().values())):
+        logging.getLogger("bigcomm").warning("waiting for the Dask cluster's first worker")
+        try:  # a waiting task is what makes an adaptive cluster grow
+            client.submit(int, pure=False).result(PATIENCE)
+        except TimeoutError:
+            raise ResourceError(
+                f"the Dask cluster had no workers for {PATIENCE} s; start some and try again"
+            ) from None
+    # A worker that has just died fails with an error of another kind, and is no obstacle.
+    for outcome in client.run(same_version(int), on_error="return").values():
+        if isinstance(outcome, ResourceError):
+            raise outcome
+        if isinstance(outcome, ImportError):
+            raise ResourceError(f"a Dask worker cannot import bigcomm: {outcome}")
     return count
 
 
 def submit_each(client: Any, name: str, function: Callable[..., Any], *columns: Any) -> list[Any]:
     """`client.map`, without hashing the arguments, and for data that must be in the lineage."""
-    keys = [f"bigcomm-{name}-{uuid.uuid4().hex}" for _ in columns[0]]
+    keys = [_key(name) for _ in columns[0]]
     with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
-        return client.map(function, *columns, key=keys)
+        return client.map(same_version(function), *columns, key=keys)
+
+
+def submit_evenly(client: Any, name: str, function: Callable[..., Any], *columns: Any) -> list[Any]:
+    """For shards: tasks dealt to the workers' threads in turn.
+
+    Dask would put each near its inputs, and so may put all on one worker, which then does every
+    pass alone.
+    """
+    counts = client.nthreads()
+    turns = sorted((turn, worker) for worker, count in counts.items() for turn in range(count))
+    places = cycle([[worker] for _, worker in turns] or [None])
+    submit = partial(client.submit, same_version(function))
+    return [
+        submit(*arguments, key=_key(name), workers=place, allow_other_workers=bool(place))
+        for place, *arguments in zip(places, *columns, strict=False)
+    ]
+
+
+def _key(name: str) -> str:
+    return f"bigcomm-{name}-{uuid.uuid4().hex}"
 
 
 def call(function: Callable[..., Value], *args: Any) -> Value:
@@ -71,49 +108,36 @@ class ClusterStore:
     engine: str = "dask"
 
     def map(self, run: Run, job: Pass) -> list[Any]:
-        with cluster_errors():
-            # Data sent for a pass has no lineage, so a pass that loses a worker starts again.
-            for attempt in range(1, ATTEMPTS + 1):
-                try:
-                    answers = self._pass(job)
-                    break
-                except (CancelledError, OSError, KeyError):
-                    if attempt == ATTEMPTS:
-                        raise
-        results = []
-        blocks = (answer for shard in answers for answer in shard.items)
-        for index, (result, written) in zip(job.blocks, blocks, strict=True):
-            results.append(result)
+        work = [
+            (shard, items)
+            for shard, band in zip(self.shards, self.bands, strict=True)
+            if (items := [self._item(job, at, band) for at in job.blocks if at in band])
+        ]
+        replies = self._pass(run, job, work)
+        by_shard = {key: answers for reply in replies for key, answers in reply.shards.items()}
+        answers = [answer for shard, _ in work for answer in by_shard[shard.key]]
+        for index, (_, written) in zip(job.blocks, answers, strict=True):
             for tall, part in zip(job.rows, written, strict=True):
-                tall[self.bounds[index]] = part
-        if job.marks is not None:
-            for shard in answers:
-                job.marks[np.unpackbits(shard.marks, count=len(job.marks)).view(bool)] = True
-        return results
+                if part is not None:
+                    tall[self.bounds[index]] = part
+        if job.marks is not None and replies:
+            bits = reduce(np.bitwise_or, [reply.marks for reply in replies])
+            job.marks[:] |= np.unpackbits(bits, count=len(job.marks)).view(bool)
+        return [result for result, _ in answers]
 
-    def _pass(self, job: Pass) -> list["Parts"]:
-        wait(self.shards)
-        holders = self.client.who_has(self.shards)
-        task = partial(_on_shared, job.task, job.shared)
-        run_shard = partial(_run_shard, 0 if job.marks is None else len(job.marks))
-        owned = defaultdict(list)
-        for index, (shard, band) in enumerate(zip(self.shards, self.bands, strict=True)):
-            cuts = [(at - band.start, self.bounds[at]) for at in job.blocks if at in band]
-            items = [(at, cut.start, [tall[cut] for tall in job.rows]) for at, cut in cuts]
-            if items:
-                owned[min(holders[shard.key], default=None)].append((index, Parts(items)))
-        answers: dict[int, Any] = {}
-        for worker, work in owned.items():
-            indices, parts = [index for index, _ in work], [parts for _, parts in work]
-            sent, *parts = self.client.scatter(
-                [task, *parts], workers=worker and [worker], direct=True, hash=False, timeout=5
-            )
-            shards = [self.shards[index] for index in indices]
-            futures = submit_each(
-                self.client, "pass", run_shard, shards, parts, [sent] * len(parts)
-            )
-            answers.update(zip(indices, futures, strict=True))
-        return self.client.gather([answers[index] for index in sorted(answers)], direct=True)
+    def _item(self, job: Pass, block: int, band: range) -> Item:
+        rows = self.bounds[block]
+        return block - band.start, rows.start, [tall[rows] for tall in job.rows]
+
+    def _pass(self, run: Run, job: Pass, work: list[tuple[Any, list[Item]]]) -> list[Reply]:
+        """Nothing is written until all have replied, so a pass that loses a worker starts again."""
+        if self.client not in run.actors:
+            run.actors[self.client] = run.exits.enter_context(closing(Actors(self.client)))
+        with cluster_errors():
+            for _ in range(ATTEMPTS):
+                with suppress(WorkerLostError):
+                    return run.actors[self.client].run(job, work)
+        raise ResourceError("the Dask cluster keeps losing workers; they may need more memory")
 
     def derive(
         self,
@@ -133,31 +157,12 @@ class ClusterStore:
         return replace(self, bounds=bounds, shards=shards)
 
 
-@dataclass
-class Parts:
-    """One item for each block of a shard, which Dask sends as one pickle, not item by item."""
-
-    items: list[Any]
-    marks: Any = None  # packed bits
-
-
 def _same(value: Value) -> Value:
     return value
 
 
-def _on_shared(
-    task: Callable[..., Value], shared: Sequence[Any], block: Block, *rows: Any
-) -> Value:
-    return task(block, *shared, *rows)
-
-
-def _run_shard(marked: int, shard: list[Any], parts: Parts, task: Callable[..., Any]) -> Parts:
-    answers, marks = [], np.zeros(marked, bool)
-    for place, start, rows in parts.items:
-        rows = [part.copy() for part in rows]  # Dask may run a task twice on the same input
-        arguments = [*rows, marks] if marked else rows
-        answers.append((task(Block(start, *shard[place]), *arguments), rows))
-    return Parts(answers, np.packbits(marks))
+def _on_shared(task: Callable[..., Value], shared: Sequence[Any], block: Block) -> Value:
+    return task(block, *shared)
 
 
 def _derive_shard(shard: list[Any], starts: list[int], task: Callable[..., Block]) -> list[Any]:

@@ -8,7 +8,7 @@ import time
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -47,6 +47,8 @@ class Run:
     hub_subgraphs: WeakKeyDictionary[Any, tuple[Any, Any]] = field(
         default_factory=WeakKeyDictionary
     )
+    actors: dict[Any, Any] = field(default_factory=dict)  # on the cluster of each client
+    exits: ExitStack = field(default_factory=ExitStack)  # closed when the call ends
     reserved: int = 0  # the most bytes that were ever claimed apart from the edges
     products: int = 0
     seconds: dict[str, float] = field(default_factory=dict)
@@ -132,6 +134,8 @@ def start_run(
         raise ParameterError(f"the scratch folder {scratch} does not exist")
     if client is not None and not hasattr(client, "scheduler_info"):
         raise ParameterError(f"client must be a dask.distributed.Client, not {client!r}")
+    if client is not None and client.asynchronous:
+        raise ParameterError("client must be a blocking client, without asynchronous=True")
     count = usable_cpus() if threads is None else whole_number("threads", threads, 1)
     resident = resident_memory()
     room = free_memory() if memory_limit is None else parse_size(memory_limit) - resident
@@ -141,6 +145,7 @@ def start_run(
     seed = whole_number("seed", seed, 0)
     with closing(Threads(count)) as pool, limit_libraries(count):
         run = Run(seed, solver.lower(), pool, spill, resident, room, client, progress)
-        yield run
+        with run.exits:
+            yield run
     for text in run.warnings:
         warnings.warn(text, BigcommWarning, stacklevel=4)

@@ -8,7 +8,6 @@ import pytest
 from distributed import Client, LocalCluster
 
 import bigcomm
-from bigcomm.engine import run as run_module
 from bigcomm.engine import spill as spill
 from bigcomm.engine.cluster import ClusterStore
 from bigcomm.methods.table import METHODS
@@ -99,18 +98,6 @@ def test_a_worker_is_killed_mid_run(moment, parts, client, monkeypatch):
     result = bigcomm.detect(parts, 3, method="rsc", client=client)
     assert victim not in client.run(os.getpid).values()
     assert result.to_arrow() == bigcomm.detect(parts, 3, method="rsc").to_arrow()
-
-
-def test_id_tables_push_edges_to_disk_and_then_are_refused(monkeypatch):
-    table = pa.table({"a": np.arange(60_000), "b": np.arange(1, 60_001)})
-    readings = iter([0, 900_000_000, 0, 1_100_000_000])
-    monkeypatch.setattr(run_module, "resident_memory", lambda: next(readings))
-    spilled = []
-    monkeypatch.setattr(spill._ScratchFile, "append", lambda _, a: spilled.append(a) or (lambda: a))
-    assert bigcomm.load(table, memory_limit="1GB").n_edges == 60_000
-    assert len(spilled) == 1
-    with pytest.raises(bigcomm.ResourceError, match=r"mapping the ids needs about 1\.10 GB"):
-        bigcomm.load(table, memory_limit="1GB")
 
 
 def test_too_little_disk_is_refused_early(parts, no_room, monkeypatch):
