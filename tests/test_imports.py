@@ -30,7 +30,7 @@ ONLY_IN = {
     "numba": "kernels/",
     "llvmlite": "kernels/",
     "dask": "engine/cluster.py",
-    "distributed": "engine/cluster.py",
+    "distributed": ("engine/cluster.py", "engine/actors.py"),
     "matplotlib": "plot/",
     **dict.fromkeys(["sklearn", "sknetwork", "networkit", "pandas", "polars"], "nowhere"),
 }

@@ -8,7 +8,14 @@ from typing import Any
 import pyarrow as pa
 
 from bigcomm.arrays import Array
-from bigcomm.engine.cluster import ClusterStore, call, cluster_errors, submit_each, worker_threads
+from bigcomm.engine.cluster import (
+    ClusterStore,
+    call,
+    cluster_errors,
+    submit_each,
+    submit_evenly,
+    worker_threads,
+)
 from bigcomm.engine.run import Run
 from bigcomm.graph.entries import Built, Layout, assemble_block, code_parts, split_chunk
 from bigcomm.io.ids.coding import Vocabulary, merge_vocabularies
@@ -48,7 +55,7 @@ def build_on_cluster(
         pieces = submit("shuffle", getitem, *zip(*cuts, strict=True))
         inputs = [pieces[first : first + len(split)] for first in range(0, len(cuts), len(split))]
         sorts = [partial(_assemble, layout, band) for band in bands]
-        shards = submit("sort", call, sorts, inputs)
+        shards = submit_evenly(run.client, "sort", call, sorts, inputs)
         del split, cuts, pieces, inputs  # Dask keeps a result while its future lives
         built.loops = sum(run.client.gather(loops))
     count = len(layout.bands)
