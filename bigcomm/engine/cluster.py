@@ -72,7 +72,7 @@ def submit_evenly(client: Any, name: str, function: Callable[..., Any], *columns
     """
     counts = client.nthreads()
     turns = sorted((turn, worker) for worker, count in counts.items() for turn in range(count))
-    places = cycle([[worker] for _, worker in turns] or [None])
+    places = cycle([worker for _, worker in turns] or [None])
     submit = partial(client.submit, same_version(function))
     return [
         submit(*arguments, key=_key(name), workers=place, allow_other_workers=bool(place))

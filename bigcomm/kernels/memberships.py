@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints
+from bigcomm.arrays import Floats, Ints, Mask
 from bigcomm.kernels.jit import kernel
 
 
@@ -28,6 +28,40 @@ def clip_to_simplex(rows: Floats, labels: Ints, totals: Floats) -> None:
         totals[row] = total
 
 
+@kernel
+def drop_small(rows: Floats, share: float) -> None:
+    """Zero each row's positive entries that are below this share of its largest."""
+    for row in range(rows.shape[0]):
+        least = rows[row, 0]
+        for column in range(rows.shape[1]):
+            least = max(least, rows[row, column])
+        least *= np.float32(share)
+        for column in range(rows.shape[1]):
+            rows[row, column] = 0 if 0 < rows[row, column] < least else rows[row, column]
+
+
+@kernel(fastmath={"contract"})
+def add_product(sparse: Floats, matrix: Floats, out: Floats) -> None:
+    """out += sparse @ matrix. A node has edges to few communities, however many there are."""
+    for row in range(sparse.shape[0]):
+        for inner in range(matrix.shape[0]):
+            factor = sparse[row, inner]
+            if factor != 0:
+                for column in range(matrix.shape[1]):
+                    out[row, column] += factor * matrix[inner, column]
+
+
+@kernel(fastmath={"contract"})
+def add_gram(sparse: Floats, other: Floats, mask: Mask, out: Floats) -> None:
+    """out += sparse[mask].T @ other[mask]."""
+    for row in range(sparse.shape[0]):
+        for inner in range(sparse.shape[1] if mask[row] else 0):
+            factor = sparse[row, inner]
+            if factor != 0:
+                for column in range(other.shape[1]):
+                    out[inner, column] += factor * other[row, column]
+
+
 @kernel(inline="always")
 def _log_gamma(x: float) -> float:
     """Stirling's series at x + 1, to 0.003 and less a constant, with the step back left out."""
@@ -41,18 +75,19 @@ def kind_chances(counts: Floats, alpha: Floats, priors: Floats, scores: Floats) 
     They come in as the pure kinds' log-likelihoods. A mixed node's counts are multinomial with
     shares drawn from Dirichlet(alpha). libm's lgamma writes to a global, which stalls threads.
     """
-    K = counts.shape[1]
-    strength, constant = 0.0, 0.0
+    K, strength, gammas = counts.shape[1], 0.0, np.empty(len(alpha))
     for k in range(K):
+        gammas[k] = _log_gamma(alpha[k])
         strength += alpha[k]
-        constant -= _log_gamma(alpha[k]) - np.log(alpha[k])
-    constant += _log_gamma(strength) - np.log(strength)
+    constant = _log_gamma(strength) - np.log(strength)
     for row in range(counts.shape[0]):
         total, mixed, steps = strength, constant, 1.0
         for k in range(K):
+            if counts[row, k] == 0:
+                continue
             total += counts[row, k]
-            mixed += _log_gamma(counts[row, k] + alpha[k])
-            steps *= counts[row, k] + alpha[k]
+            mixed += _log_gamma(counts[row, k] + alpha[k]) - gammas[k]
+            steps *= 1 + counts[row, k] / alpha[k]
             if not 1e-200 < steps < 1e200:
                 mixed, steps = mixed - np.log(steps), 1.0
         scores[row, K] = mixed - _log_gamma(total) - np.log(steps / total)

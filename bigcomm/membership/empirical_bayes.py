@@ -6,14 +6,16 @@ communities in the shares of its corner, and a mixed one in shares drawn from a 
 distribution. The corners, that distribution and the kinds' frequencies are fitted to a sample.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints
 from bigcomm.engine.run import Run
-from bigcomm.kernels.memberships import blend, kind_chances
-from bigcomm.membership.neighbours import RIDGE, Neighbours, ridge_inverse, shares
+from bigcomm.engine.threads import row_blocks
+from bigcomm.kernels.memberships import add_gram, add_product, blend, kind_chances
+from bigcomm.membership.neighbours import RIDGE, Neighbours, cached_blocks, ridge_inverse, shares
 from bigcomm.membership.simplex import invert_corners
 from bigcomm.membership.vertex_hunting import successive_projection
 
@@ -21,51 +23,58 @@ ITERATIONS = 15
 PURE = 0.1  # the first guess at the share of pure nodes; a high one drags corners into the crowd
 
 
-class Kinds(NamedTuple):
+@dataclass(frozen=True)
+class Kinds:
     corners: Floats  # K x K: the shares of a pure node's edges
     alpha: Floats
     priors: Floats  # of the pure kinds, then the mixed
 
+    @cached_property
+    def _logs(self) -> Floats:
+        return np.ascontiguousarray(np.log(self.corners.T))
+
     def chances(self, counts: Floats) -> Floats:
         """The posterior probability of each kind, for each row of counts."""
-        logs = np.zeros((len(self.alpha), len(self.priors)))
-        logs[:, :-1] = np.log(self.corners.T)
-        scores = counts @ logs
+        scores = np.zeros((len(counts), len(self.priors)))
+        add_product(counts, self._logs, scores)
         kind_chances(counts, self.alpha, self.priors, scores)
         return scores
 
 
 def corner_weights(neighbours: Neighbours, run: Run) -> tuple[Floats, Floats]:
-    """Each node's degree split among the corners, and the corners. It uses up the counts."""
+    """Each node's degree split among the corners, and the corners."""
     if neighbours.variances.any():
         return _posterior_weights(neighbours, neighbours.corners(), run)
-    points = shares(neighbours.sampled)
-    corners = points[successive_projection(points.astype(np.float32), points.shape[1], run)]
-    return neighbours.counts @ invert_corners(corners).astype(np.float32), corners
+    points, K = shares(neighbours.sampled), len(neighbours.means)
+    corners = points[successive_projection(points.astype(np.float32), K, run)]
+    return neighbours.counts[:, :K] @ invert_corners(corners).astype(np.float32), corners
 
 
 def _posterior_weights(neighbours: Neighbours, corners: Floats, run: Run) -> tuple[Floats, Floats]:
-    rows, spread = neighbours.counts, _spread_of_an_edge(neighbours)
+    K, spread = len(corners), _spread_of_an_edge(neighbours)
+    weights = np.empty((len(neighbours.counts), K), np.float32)
 
     def edge_counts(some: slice | Ints) -> tuple[Floats, Floats]:
         """The rows scaled to the number of independent edges that is as noisy, and their sums."""
-        block = rows[some].astype(float)
-        totals = block @ np.ones(len(corners))
+        block = neighbours.counts[some, :K].astype(float)
+        totals = block @ np.ones(K)
         block *= (totals / (spread * neighbours.variances[some] + 1e-300))[:, None]
         return block, totals
 
-    def replace(block: slice) -> None:
-        counts, totals = edge_counts(block)
-        places = (counts + kinds.alpha) @ inverse
+    def weigh(rows: slice) -> None:
+        counts, totals = edge_counts(rows)
+        places = np.tile(prior_place, (len(counts), 1))
+        add_product(counts, inverse, places)
         blend(places, kinds.chances(counts), totals)
-        rows[block] = places
+        weights[rows] = places
 
     with run.stage("memberships"):
         sampled = edge_counts(neighbours.sample)[0]
-        kinds = _fit_kinds(sampled, corners)
-        inverse = ridge_inverse(kinds.corners, RIDGE * len(sampled) / sampled.sum())
-        run.threads.rows(replace, len(rows))
-    return rows, kinds.corners
+        kinds = _fit_kinds(sampled, corners, run)
+        inverse = ridge_inverse(kinds.corners, RIDGE * len(sampled) / sampled.sum()).copy()
+        prior_place = kinds.alpha @ inverse
+        run.threads.map(weigh, cached_blocks(weights))
+    return weights, kinds.corners
 
 
 def _spread_of_an_edge(neighbours: Neighbours) -> float:
@@ -81,7 +90,7 @@ def _spread_of_an_edge(neighbours: Neighbours) -> float:
     return max(second - first, 0.01) / (1 - first)
 
 
-def _fit_kinds(counts: Floats, corners: Floats) -> Kinds:
+def _fit_kinds(counts: Floats, corners: Floats, run: Run) -> Kinds:
     """Expectation-maximisation, with the Dirichlet distribution fitted by its moments."""
     K, totals = len(corners), counts.sum(axis=1)
     squares = (counts**2).sum(axis=1) / (totals + 1e-300)
@@ -89,12 +98,19 @@ def _fit_kinds(counts: Floats, corners: Floats) -> Kinds:
     start = corners + 1e-3 / K  # the worth of one edge: it keeps a rare kind's corner in place
     sums = np.vstack([np.zeros((K, K + 2)), moments.sum(axis=0)])
     priors = np.append(np.full(K, PURE / K), 1 - PURE)
+
+    def expected(kinds: Kinds, rows: slice) -> Floats:
+        out = np.zeros((K + 2, K + 1))
+        add_gram(moments[rows], kinds.chances(counts[rows]), np.ones(len(counts[rows]), bool), out)
+        return out.T
+
+    blocks = row_blocks(len(counts), len(counts) // 8 + 1)
     for iteration in range(ITERATIONS + 1):
         corners = sums[:K, :K] + start
         corners /= corners.sum(axis=1, keepdims=True)
         kinds = Kinds(corners, _dirichlet(sums[K]), priors)
         if iteration < ITERATIONS:
-            sums = kinds.chances(counts).T @ moments
+            sums = np.add.reduce(run.threads.map(partial(expected, kinds), blocks))
             priors = (sums[:, K] + 1) / (sums[:, K].sum() + K + 1)
     return kinds
 

@@ -12,8 +12,9 @@ import numpy as np
 from bigcomm.arrays import Floats, Ints, Mask
 from bigcomm.embedding.subsample import sample_rows
 from bigcomm.engine.run import Run
+from bigcomm.engine.threads import row_blocks
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.kernels.memberships import clip_to_simplex
+from bigcomm.kernels.memberships import add_gram, add_product, clip_to_simplex, drop_small
 from bigcomm.linalg.operators import adjacency
 from bigcomm.linalg.tall import block_width, tall_block
 from bigcomm.membership.scatter import row_variances
@@ -22,13 +23,15 @@ from bigcomm.membership.scatter import row_variances
 ROUNDS = 2
 RIDGE = 0.3  # over the edges of a mean node: about the variance of one of its shares
 OUTERMOST = 1 / 32  # the refinement draws a corner inwards, but hardly outwards
+SLIGHT = 1 / 128  # of a node's largest share: smaller ones would only fill Z and its products
+CACHED = 1 << 16  # the values of a few rows that go through several steps together
 SPARSE = 0.01  # a matrix with a smaller share of entries is all but wholly noise
 
 
 @dataclass(frozen=True)
 class Neighbours:
     guess: Floats  # Z, with columns of zeros after the K-th
-    counts: Floats  # A Z over the mean degree
+    counts: Floats  # A Z over the mean degree, as wide as Z
     variances: Floats  # of each row's noise, as `row_variances` gives them
     body: Mask  # the nodes that count towards what is fitted
     means: Floats  # each community's mean shares
@@ -49,7 +52,7 @@ class Neighbours:
         """The B for which weights B weights' fits A over its mean degree, where the counts are
         `weights @ corners`."""
         return corners @ np.linalg.pinv(
-            _gram(weights, self.guess, run, self.body)[:, : len(corners)]
+            _gram(self.guess, weights, run, self.body)[: len(corners)].T
         )
 
 
@@ -65,8 +68,11 @@ def ridge_inverse(corners: Floats, ridge: float) -> Floats:
 def count_neighbours(graph: Adjacency, labels: Ints, body: Mask, K: int, run: Run) -> Neighbours:
     """Soften a partition by a few rounds of reading each node's memberships off its neighbours."""
     operator, n = adjacency(graph), graph.n
-    guess, counts = (tall_block(n, block_width(K)) for _ in range(2))
-    guess[:] = 0
+    width, sample = block_width(K), np.flatnonzero(body)
+    sample = sample[sample_rows(len(sample), K, run)]
+    run.reserve(4 * n * (2 * width + K) + 64 * len(sample) * K, f"{K} memberships a node")
+    guess, counts = (tall_block(n, width) for _ in range(2))
+    run.threads.rows(lambda rows: guess[rows].fill(0), n)
     guess[np.arange(n), labels] = 1
 
     def count() -> Floats:
@@ -75,33 +81,38 @@ def count_neighbours(graph: Adjacency, labels: Ints, body: Mask, K: int, run: Ru
 
     def soften(rows: slice) -> None:
         block = guess[rows]
-        held = block @ keep  # what the neighbours cannot tell stays as it was
-        held *= (graph.degrees[rows] * operator.unit).astype(np.float32)[:, None]
-        np.add(counts[rows] @ read, held, out=block)
+        held = block * (graph.degrees[rows] * operator.unit).astype(np.float32)[:, None]
+        block[:] = 0
+        add_product(held, keep, block)  # what the neighbours cannot tell stays as it was
+        add_product(counts[rows], read, block)
+        drop_small(block, SLIGHT)
         clip_to_simplex(block, np.empty(len(block), np.int32), np.empty(len(block)))
 
     with run.stage("neighbours"):
         means = count()
         for _ in range(ROUNDS):
             inverse = ridge_inverse(means, RIDGE * n / graph.entries)
-            read, keep = np.array([inverse, np.eye(len(means)) - means @ inverse], np.float32)
-            run.threads.rows(soften, n)
+            read, keep = np.array([inverse, np.eye(width) - means @ inverse], np.float32)
+            run.threads.map(soften, cached_blocks(guess))
             means = count()
         dense = graph.entries > SPARSE * n * n
         values = _singular_values(counts, graph, run) if dense else np.zeros(1)
         variances = row_variances(graph, values, run)
-        counts = np.ascontiguousarray(counts[:, :K])
-    sample = np.flatnonzero(body)
-    sample = sample[sample_rows(len(sample), K, run)]
-    sampled = counts[sample].astype(float)
+    sampled = counts[sample, :K].astype(float)
     return Neighbours(guess, counts, variances, body, means[:K, :K], sample, sampled)
 
 
-def _gram(left: Floats, right: Floats, run: Run, mask: Mask) -> Floats:
-    def product(rows: slice) -> Floats:
-        return (left[rows] if mask[rows].all() else left[rows] * mask[rows, None]).T @ right[rows]
+def cached_blocks(tall: Floats) -> list[slice]:
+    return row_blocks(len(tall), CACHED // tall.shape[1] + 1)
 
-    return np.add.reduce(run.threads.rows(product, len(left)), dtype=float)
+
+def _gram(sparse: Floats, other: Floats, run: Run, mask: Mask) -> Floats:
+    def product(rows: slice) -> Floats:
+        out = np.zeros((sparse.shape[1], other.shape[1]), np.float32)
+        add_gram(sparse[rows], other[rows], mask[rows], out)
+        return out
+
+    return np.add.reduce(run.threads.rows(product, len(sparse)), dtype=float)
 
 
 def _singular_values(columns: Floats, graph: Adjacency, run: Run) -> Floats:

@@ -19,15 +19,22 @@ class Mixture(NamedTuple):
 
 def mixture(rows: Floats, corners: Floats, run: Run) -> Mixture:
     """Write each row as a sum of the corners, clip the coefficients at 0 and normalise them."""
-    inverse, n = invert_corners(corners).astype(np.float32), len(rows)
-    found = Mixture(np.empty_like(rows), np.empty(n, np.int32), np.empty(n))
+    inverse, coefficients = invert_corners(corners).astype(np.float32), np.empty_like(rows)
+    with run.stage("memberships"):
+        run.threads.rows(lambda some: np.matmul(rows[some], inverse, coefficients[some]), len(rows))
+    return normalized(coefficients, run)
 
-    def solve(block: slice) -> None:
-        np.matmul(rows[block], inverse, out=found.memberships[block])
-        clip_to_simplex(found.memberships[block], found.labels[block], found.totals[block])
+
+def normalized(coefficients: Floats, run: Run) -> Mixture:
+    """Clip them at 0 and make each row sum to 1, in place."""
+    n = len(coefficients)
+    found = Mixture(coefficients, np.empty(n, np.int32), np.empty(n))
+
+    def clip(rows: slice) -> None:
+        clip_to_simplex(coefficients[rows], found.labels[rows], found.totals[rows])
 
     with run.stage("memberships"):
-        run.threads.rows(solve, n)
+        run.threads.rows(clip, n)
     return found
 
 

@@ -17,7 +17,7 @@ from bigcomm.membership.degenerate import nondegenerate_partition
 from bigcomm.membership.empirical_bayes import corner_weights
 from bigcomm.membership.neighbours import count_neighbours, shares
 from bigcomm.membership.scatter import is_singular, row_variances
-from bigcomm.membership.simplex import Mixture, diagonal_roots, mixture
+from bigcomm.membership.simplex import Mixture, diagonal_roots, mixture, normalized
 from bigcomm.membership.vertex_hunting import nearest_rows, pruned_rows, successive_projection
 from bigcomm.methods.auto import auto
 from bigcomm.methods.fit import Fit
@@ -88,12 +88,13 @@ def mixed(graph: Adjacency, K: int, run: Run) -> Fit:
     docs/mixed.md explains the steps.
     """
     start = auto(graph, K, run)
-    labels, body = nondegenerate_partition(graph, start.labels, start.pairs, run)
+    labels, body = nondegenerate_partition(graph, start.labels, K, run)
     neighbours = count_neighbours(graph, labels, body, K, run)
     weights, vertices = corner_weights(neighbours, run)
     rates = neighbours.rates(weights, vertices, run) * graph.mean_degree
     corners, P = _unit_diagonal(np.eye(K), rates, run)
-    found = mixture(weights, corners, run)
+    weights /= corners.diagonal().astype(np.float32)
+    found = normalized(weights, run)
     pure = neighbours.sample[nearest_rows(shares(neighbours.sampled), vertices, run)]
     return _fit(found, start.pairs, pure, P, found.totals)
 

@@ -4,7 +4,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from bigcomm.partition.whiskers import find_whiskers
+from bigcomm.membership.whiskers import find_whiskers
 from tests.graphs import adjacency_of, block_graph
 
 PIECES = [
