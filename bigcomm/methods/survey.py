@@ -8,9 +8,9 @@ from bigcomm.arrays import Floats, Mask
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.hubs import LARGE, find_hub_subgraph
+from bigcomm.membership.whiskers import SMALL, find_whiskers
 from bigcomm.methods.spectrum import Spectrum, look_at_spectrum
 from bigcomm.partition.louvain import GATHERED
-from bigcomm.partition.whiskers import SMALL, find_whiskers
 from bigcomm.significance.noise_edge import calibrated_noise, views
 from bigcomm.significance.ritz_bounds import stars_stand_out
 
