@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints
-from bigcomm.embedding.subsample import weighted_sample
+from bigcomm.embedding.subsample import sample_size, weighted_sample
 from bigcomm.engine.run import Run
+from bigcomm.engine.threads import ROW_BLOCK
 from bigcomm.kernels import kmeans as kernels
 from bigcomm.kernels.kmeans import TILE
 
@@ -35,12 +36,22 @@ class _Fit(NamedTuple):
     nearest: Floats  # squared distances
 
 
+def kmeans_memory(n: int, dimension: int, K: int, threads: int) -> int:
+    """Bytes beside the points: the sample and its tiles, each thread's, and the starts' centres."""
+    rows = 2 * min(n, sample_size(K)) + min(n, threads * ROW_BLOCK)
+    return 4 * dimension * (rows + (LEAST_STARTS + 4 * threads) * K) + 24 * K * K + 16 * n
+
+
 def kmeans(points: Floats, K: int, run: Run, *, starts: int | None = None) -> Clusters:
     """The best of `starts` k-means++ starts; by default of 10 to 100, as their cost allows.
 
     Starts end early once several agree on the best cost and no other comes near it. Where few
     agree, swaps of the best one's centres look further.
     """
+    run.reserve(
+        kmeans_memory(len(points), points.shape[1], K, run.threads.count),
+        f"k-means with {K} centres",
+    )
     with run.stage("k-means"):
         rows, weights = weighted_sample(points, K, run)
         some = np.ascontiguousarray(points.take(rows, axis=0), np.float32)

@@ -6,22 +6,27 @@ from bigcomm.arrays import Floats, Ints
 from bigcomm.embedding.rows import squared_lengths
 from bigcomm.engine.run import Run
 
+ROWS = 20_000
 EACH = 50  # rows for each community, at least
 
 
-def sample_rows(n: int, K: int, run: Run, size: int = 10_000) -> Ints:
-    """Of the positions 0..n-1, `size` or more where K needs them, or all; in order."""
-    size = max(size, EACH * K)
+def sample_size(K: int) -> int:
+    return max(ROWS, EACH * K)
+
+
+def sample_rows(n: int, K: int, run: Run) -> Ints:
+    """Of the positions 0..n-1, a uniform sample or all; in order."""
+    size = max(ROWS // 2, EACH * K)
     return np.arange(n) if n <= size else np.sort(run.rng("sample").choice(n, size, replace=False))
 
 
-def weighted_sample(points: Floats, K: int, run: Run, size: int = 20_000) -> tuple[Ints, Floats]:
-    """About `size` rows, or more where K needs them, and how many each one stands for.
+def weighted_sample(points: Floats, K: int, run: Run) -> tuple[Ints, Floats]:
+    """About `sample_size` rows, and how many each one stands for.
 
     Half are drawn by squared length, as a few long rows can decide a clustering (Bachem, Lucic and
     Krause, "Scalable k-means clustering via lightweight coresets").
     """
-    n, size = len(points), max(size, EACH * K)
+    n, size = len(points), sample_size(K)
     if n <= size:
         return np.arange(n), np.ones(n, np.float32)
     ends = squared_lengths(points, run)
