@@ -69,7 +69,7 @@ def _build_here(
                 raise InterruptedError
             advance(len(chunk[0]))
             if len(chunk[0]) > SMALL_BATCH:
-                run.reserve(run.taken // 2, "mapping the ids")  # the tables grow in steps
+                run.reserve(run.taken // 8, "mapping the ids")  # the tables grow in steps
             return run.spill.keep(chunk)
 
         waiting = iter(source.parts)

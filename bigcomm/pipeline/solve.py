@@ -20,6 +20,7 @@ from bigcomm.methods.fit import Fit
 from bigcomm.methods.table import METHODS
 from bigcomm.pipeline.components import Component, count_large, largest_components
 from bigcomm.pipeline.joining import Part, join_fits, join_labels
+from bigcomm.pipeline.memory import method_memory
 from bigcomm.pipeline.numbering import numbers_as_before, numbers_by_size
 from bigcomm.pipeline.report import assess, churn_record, solver_record
 from bigcomm.pipeline.shares import fit_component, share_communities
@@ -50,6 +51,8 @@ def solve(graph: Graph, job: Job, run: Run) -> Result:
     )
     engine = components[0].adjacency.store.engine
     K, method = sum(shares), METHODS[job.method]
+    if job.K is None:
+        run.reserve(method_memory(graph.n_nodes, K, method, run.threads.count), f"K = {K}")
     with run.stage("method"):
         fits = [
             fit_component(component.adjacency, share, method, job.parameters, run)
