@@ -31,6 +31,8 @@ from bigcomm.errors import BigcommWarning, ParameterError, ResourceError
 logger = logging.getLogger("bigcomm")
 
 SOLVERS = ("auto", "arpack", "lobpcg", "chebyshev")
+THREAD_MEMORY = 128_000_000  # bytes that a batch of long ids can take while it is read
+UNCOUNTED = 16_000_000  # for small arrays, and what the allocators hold back
 MORE_MEMORY = "that is with the edges on disk, so raise memory_limit or use a larger machine"
 
 
@@ -92,6 +94,7 @@ class Run:
 
     def reserve(self, size: int, purpose: str, remedy: str = MORE_MEMORY) -> None:
         """Make room for `size` more bytes, or refuse. Edges go to disk as far as that takes."""
+        size += UNCOUNTED + self.threads.count * self.spill.largest  # each thread maps a group
         if self.taken + size + self.spill.held * ALLOCATOR_SLACK > self.room:
             release_unused()
         if (needed := self.taken + size) > self.room:
@@ -139,6 +142,7 @@ def start_run(
     count = usable_cpus() if threads is None else whole_number("threads", threads, 1)
     resident = resident_memory()
     room = free_memory() if memory_limit is None else parse_size(memory_limit) - resident
+    count = max(min(count, room // THREAD_MEMORY), 1)
     spill = Spill(room // 2, None if scratch is None else Path(scratch))
     if progress is None:
         progress = sys.stderr is not None and sys.stderr.isatty()

@@ -81,6 +81,7 @@ class Spill:
     def __init__(self, budget: int, scratch: Path | None) -> None:
         self.budget = budget
         self.held = 0
+        self.largest = 0  # the bytes of one group
         self._in_memory: weakref.WeakValueDictionary[int, Held] = weakref.WeakValueDictionary()
         self._since_release = 0
         self._scratch = scratch
@@ -95,6 +96,7 @@ class Spill:
         """Keep one-dimensional, contiguous arrays."""
         size = sum(array.nbytes for array in arrays)
         with self._lock:
+            self.largest = max(self.largest, size)
             self._since_release += size
             self._tidy()
             if (self.held + size) * ALLOCATOR_SLACK > self.budget:
