@@ -31,7 +31,7 @@ from bigcomm.errors import BigcommWarning, ParameterError, ResourceError
 logger = logging.getLogger("bigcomm")
 
 SOLVERS = ("auto", "arpack", "lobpcg", "chebyshev")
-THREAD_MEMORY = 128_000_000  # bytes that a batch of long ids can take while it is read
+THREAD_MEMORY = 200_000_000  # bytes that reading long ids can take, with room to spare
 UNCOUNTED = 16_000_000  # for small arrays, and what the allocators hold back
 MORE_MEMORY = "that is with the edges on disk, so raise memory_limit or use a larger machine"
 

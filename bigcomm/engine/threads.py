@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from math import ceil
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -19,14 +18,8 @@ Value = TypeVar("Value")
 ROW_BLOCK = 8192
 
 
-def row_blocks(n: int, size: int | None = None) -> list[slice]:
-    """By default they depend on `n` alone, so that sums are the same on any number of threads.
-
-    A few blocks are equal in size and even in number, or one thread would wait for the last.
-    """
-    if size is None:
-        few = ROW_BLOCK < n < 8 * ROW_BLOCK
-        size = ceil(n / (2 * ceil(n / ROW_BLOCK / 2))) if few else ROW_BLOCK
+def row_blocks(n: int, size: int = ROW_BLOCK) -> list[slice]:
+    """They do not depend on the threads, so sums are the same on any number of them."""
     return [slice(start, min(start + size, n)) for start in range(0, n, size)]
 
 
@@ -67,7 +60,7 @@ class Threads:
 
     def rows(self, function: Callable[[slice], Value], n: int) -> list[Value]:
         """Call `function` on each row block of a tall array."""
-        return [function(slice(0, n))] if 0 < n <= ROW_BLOCK else self.map(function, row_blocks(n))
+        return self.map(function, row_blocks(n))
 
     def close(self) -> None:
         self.stopping = True

@@ -36,8 +36,8 @@ def test_threads_keep_order_nest_and_pass_on_the_first_error():
     threads.close()
 
 
-@pytest.mark.parametrize(("n", "count"), [(1, 1), (8192, 1), (8193, 2), (17_000, 4), (70_000, 9)])
-def test_row_blocks_cover_the_rows_and_share_a_few_evenly(n, count):
+@pytest.mark.parametrize(("n", "count"), [(1, 1), (8192, 1), (8193, 2), (17_000, 3), (70_000, 9)])
+def test_row_blocks_cover_the_rows(n, count):
     blocks = row_blocks(n)
     assert len(blocks) == count
     assert [row for block in blocks for row in range(n + 1)[block]] == list(range(n))
