@@ -57,7 +57,7 @@ def solve(operator: Pencil, request: Request, run: Run) -> Eigenpairs:
 
 
 def hub_start(operator: Pencil, K: int, positive: bool, run: Run) -> Start | None:
-    """The hub subgraph's vectors, where a gap shows that they stand for those of a large graph."""
+    """The hub subgraph's vectors, which cost a fraction of a large graph's and lie near them."""
     if not isinstance(operator, Operator) or SOLVERS[run.solver] is not chebyshev:
         return None
     if operator.graph.entries <= LARGE:
@@ -65,16 +65,7 @@ def hub_start(operator: Pencil, K: int, positive: bool, run: Run) -> Start | Non
     mask, hubs = find_hub_subgraph(operator.graph, run)
     if hubs.entries < hubs.n or hubs.n <= 10 * K:
         return None
-    pairs = leading_eigenpairs(
-        operator.within(hubs, mask),
-        K,
-        run,
-        tolerance=0.1,
-        positive=positive,
-        spare=1,
-        spare_tolerance=np.inf,
-    )
-    if pairs.sizes[K - 1] < GAP * pairs.sizes[K]:
-        return None
-    noise = min(operator.largest_star(), pairs.sizes[K - 1] / operator.scale / GAP)
-    return from_part(np.flatnonzero(mask), pairs.vectors[:, :K], noise)
+    within = operator.within(hubs, mask)
+    pairs = leading_eigenpairs(within, K, run, tolerance=0.1, positive=positive)
+    noise = min(operator.largest_star(), pairs.sizes[-1] / operator.scale / GAP)
+    return from_part(np.flatnonzero(mask), pairs.vectors, noise)

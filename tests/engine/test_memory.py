@@ -74,7 +74,12 @@ def quick_or_slow(names, quick):
 @pytest.mark.parametrize("K", [20, None])
 @pytest.mark.parametrize("method", quick_or_slow(NAMED, ["score+", "svm-cone"]))
 def test_the_limit_holds_with_weights_and_text_ids(customers, method, K):
-    assert run_within(800_000_000 if "d" in method[0] else 500_000_000, customers(method), K, method)
+    limit = 700_000_000 if METHODS[method].kind == "directed" else 450_000_000
+    assert run_within(limit, customers(method), K, method) == "disk"
+
+
+def test_a_job_that_cannot_fit_is_refused_within_the_limit(customers):
+    assert "needs about" in run_within(450_000_000, customers("score+"), 200, "score+")
 
 
 def test_eight_million_weighted_edges_in_400_megabytes(tmp_path):
