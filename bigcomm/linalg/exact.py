@@ -26,7 +26,7 @@ from bigcomm.linalg.pairs import TOLERANCE, Eigenpairs, Request, RowError
 Use = Literal["rows", "directions", "clipped ratios", "ratios"]
 
 ANGLE = 0.01  # the sine allowed between the span found and the true one
-TIE = 1e-9  # of the first eigenvalue: the residual that ends the search for a gap
+TIE = 1e-7  # of the first eigenvalue: the operator's float32 diagonal splits ties by so much
 LEAST_GAP = 1e-4  # of the first eigenvalue: in judging rows, a narrower one may be a tie
 ROW_ERROR = 0.02  # the root mean square of the rows' errors, each over the row's divisor
 MOST_LOST = 0.02  # the share of the rows that may lie beyond float64

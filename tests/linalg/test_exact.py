@@ -9,7 +9,7 @@ from bigcomm import BigcommWarning, ConvergenceError
 from bigcomm.engine.run import start_run
 from bigcomm.kernels.tall import row_errors
 from bigcomm.linalg.exact import exact_eigenpairs
-from bigcomm.linalg.operators import adjacency
+from bigcomm.linalg.operators import adjacency, regularized_laplacian
 from tests.graphs import adjacency_of, block_graph
 
 SOLVERS = ["arpack", "lobpcg", "chebyshev"]
@@ -76,6 +76,12 @@ def test_rows_beyond_float64_warn_if_they_are_few_and_harmless_and_raise_if_not(
         with pytest.raises(ConvergenceError, match="too small even for float64"):
             solved(matrix, 2, use, solver)
     assert solved(many, 2, "rows", solver).values[1] > 30
+
+
+def test_the_eigenvalue_1_of_a_hundred_components_is_a_tie(run):
+    pieces = [block_graph([8 + seed % 30], 0.7, 0, seed)[0] * (1 + seed / 7) for seed in range(100)]
+    operator = regularized_laplacian(adjacency_of(sp.block_diag(pieces), run), 0.0)
+    assert exact_eigenpairs(operator, 3, run, "rows").values == pytest.approx(1, abs=1e-6)
 
 
 @pytest.mark.filterwarnings("error")
