@@ -23,13 +23,14 @@ LAYERS = [
         "partition",
     ),
     *("blockmodel", "significance", "membership", "methods", "stored", "result", "pipeline", "api"),
+    "spectral_embedding",
     *("metrics", "theory", "models", "plot", "cli", "__main__", "__init__"),
 ]
 ONLY_IN = {
     "numba": "kernels/",
     "llvmlite": "kernels/",
     "dask": "engine/cluster.py",
-    "distributed": "engine/cluster.py",
+    "distributed": ("engine/cluster.py", "engine/actors.py"),
     "matplotlib": "plot/",
     **dict.fromkeys(["sklearn", "sknetwork", "networkit", "pandas", "polars"], "nowhere"),
 }

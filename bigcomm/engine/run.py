@@ -8,7 +8,7 @@ import time
 import warnings
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from bigcomm.engine.buffers import release_unused
 from bigcomm.engine.machine import (
     describe_size,
     free_memory,
@@ -23,13 +24,16 @@ from bigcomm.engine.machine import (
     resident_memory,
     usable_cpus,
 )
-from bigcomm.engine.spill import Spill
+from bigcomm.engine.spill import ALLOCATOR_SLACK, Spill
 from bigcomm.engine.threads import Threads, limit_libraries
 from bigcomm.errors import BigcommWarning, ParameterError, ResourceError
 
 logger = logging.getLogger("bigcomm")
 
 SOLVERS = ("auto", "arpack", "lobpcg", "chebyshev")
+THREAD_MEMORY = 200_000_000  # bytes that reading long ids can take, with room to spare
+UNCOUNTED = 16_000_000  # for small arrays, and what the allocators hold back
+MORE_MEMORY = "that is with the edges on disk, so raise memory_limit or use a larger machine"
 
 
 @dataclass
@@ -45,6 +49,9 @@ class Run:
     hub_subgraphs: WeakKeyDictionary[Any, tuple[Any, Any]] = field(
         default_factory=WeakKeyDictionary
     )
+    actors: dict[Any, Any] = field(default_factory=dict)  # on the cluster of each client
+    exits: ExitStack = field(default_factory=ExitStack)  # closed when the call ends
+    reserved: int = 0  # the most bytes that were ever claimed apart from the edges
     products: int = 0
     seconds: dict[str, float] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
@@ -80,22 +87,24 @@ class Run:
         ) as bar:
             yield bar.update
 
-    def reserve(self, size: int, purpose: str) -> None:
-        """Set memory aside, or refuse. Edges stay in memory only within what is left."""
-        if size > self.room:
-            raise ResourceError(
-                f"{purpose} needs about {describe_size(self.resident + size)} of memory even with "
-                f"the edges on disk, but the limit is {describe_size(self.resident + self.room)}; "
-                "raise memory_limit or use a larger machine"
-            )
-        self.spill.budget = self.room - size
+    @property
+    def taken(self) -> int:
+        """The bytes that the call has added to the process so far, apart from its edges."""
+        return max(resident_memory() - self.resident - self.spill.held, 0)
 
-    def check_memory(self, purpose: str) -> None:
-        """For work of unknown size: edges give way to it, and at the limit it is refused."""
-        used = resident_memory() - self.resident
-        if used > self.room / 2:
-            self.reserve(used, purpose)
-            self.spill.budget = 0
+    def reserve(self, size: int, purpose: str, remedy: str = MORE_MEMORY) -> None:
+        """Make room for `size` more bytes, or refuse. Edges go to disk as far as that takes."""
+        size += UNCOUNTED + self.threads.count * self.spill.largest  # each thread maps a group
+        if self.taken + size + self.spill.held * ALLOCATOR_SLACK > self.room:
+            release_unused()
+        if (needed := self.taken + size) > self.room:
+            raise ResourceError(
+                f"{purpose} needs about {describe_size(self.resident + needed)} of memory, but the "
+                f"limit is {describe_size(self.resident + self.room)}; {remedy}"
+            )
+        # An earlier and larger claim may be for arrays that are still to come.
+        self.reserved = max(self.reserved, needed)
+        self.spill.set_budget(self.room - self.reserved)
 
 
 def whole_number(name: str, value: Any, least: int) -> int:
@@ -128,15 +137,19 @@ def start_run(
         raise ParameterError(f"the scratch folder {scratch} does not exist")
     if client is not None and not hasattr(client, "scheduler_info"):
         raise ParameterError(f"client must be a dask.distributed.Client, not {client!r}")
+    if client is not None and client.asynchronous:
+        raise ParameterError("client must be a blocking client, without asynchronous=True")
     count = usable_cpus() if threads is None else whole_number("threads", threads, 1)
     resident = resident_memory()
     room = free_memory() if memory_limit is None else parse_size(memory_limit) - resident
+    count = max(min(count, room // THREAD_MEMORY), 1)
     spill = Spill(room // 2, None if scratch is None else Path(scratch))
     if progress is None:
         progress = sys.stderr is not None and sys.stderr.isatty()
     seed = whole_number("seed", seed, 0)
     with closing(Threads(count)) as pool, limit_libraries(count):
         run = Run(seed, solver.lower(), pool, spill, resident, room, client, progress)
-        yield run
+        with run.exits:
+            yield run
     for text in run.warnings:
         warnings.warn(text, BigcommWarning, stacklevel=4)

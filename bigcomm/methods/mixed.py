@@ -6,21 +6,19 @@ from bigcomm.arrays import Floats, Ints
 from bigcomm.embedding.kmeans import kmeans
 from bigcomm.embedding.kmedians import kmedians
 from bigcomm.embedding.rows import ratios, unit_rows
-from bigcomm.embedding.subsample import sample_rows
 from bigcomm.engine.run import Run
 from bigcomm.errors import InputError, ParameterError
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.linalg.leading import leading_eigenpairs
+from bigcomm.linalg.exact import Use, exact_eigenpairs, ratio_use
 from bigcomm.linalg.operators import adjacency
 from bigcomm.linalg.pairs import ROUNDING, Eigenpairs
-from bigcomm.linalg.periphery import settle_periphery
 from bigcomm.membership.cone import cone_corners
 from bigcomm.membership.degenerate import nondegenerate_partition
 from bigcomm.membership.empirical_bayes import corner_weights
 from bigcomm.membership.neighbours import count_neighbours, shares
 from bigcomm.membership.scatter import is_singular, row_variances
-from bigcomm.membership.simplex import Mixture, diagonal_roots, mixture
-from bigcomm.membership.vertex_hunting import nearest_rows, outliers, successive_projection
+from bigcomm.membership.simplex import Mixture, diagonal_roots, mixture, normalized
+from bigcomm.membership.vertex_hunting import nearest_rows, pruned_rows, successive_projection
 from bigcomm.methods.auto import auto
 from bigcomm.methods.fit import Fit
 
@@ -33,7 +31,7 @@ def spacl(graph: Adjacency, K: int, run: Run, *, prune: bool = False) -> Fit:
     if not isinstance(prune, bool | np.bool_):
         raise ParameterError(f"prune must be True or False, not {prune!r}")
     pairs = _full_rank_pairs(graph, K, run)
-    barred = outliers(pairs.vectors, run) if prune else None
+    barred = pruned_rows(pairs.vectors, run) if prune else None
     pure = successive_projection(pairs.vectors, K, run, barred)
     corners = pairs.vectors[pure]
     found = mixture(pairs.vectors, corners, run)
@@ -53,16 +51,13 @@ def svm_cone(graph: Adjacency, K: int, run: Run) -> Fit:
 
 def mixed_score(graph: Adjacency, K: int, run: Run, *, threshold: float | None = None) -> Fit:
     """Jin, Ke and Luo, "Mixed membership estimation for social networks"."""
-    pairs = settle_periphery(adjacency(graph), _full_rank_pairs(graph, K, run), run)
+    pairs = _full_rank_pairs(graph, K, run, ratio_use(threshold))
     noisy = row_variances(graph, pairs.values, run).any()  # else clipping and k-means only blur
     threshold = np.inf if threshold is None and not noisy else threshold
     rows = np.hstack([np.ones((graph.n, 1), np.float32), ratios(pairs.vectors, run, threshold)])
-    sample = sample_rows(graph.n, K, run)
-    sketch = rows[sample]
-    if noisy:
-        sketch = kmeans(sketch, min(CENTRES * K, graph.n), run, starts=2).centres
+    sketch = kmeans(rows, min(CENTRES * K, graph.n), run).centres if noisy else rows
     vertices = sketch[successive_projection(sketch, K, run)]
-    corners, pure = _independent(vertices, sample[nearest_rows(rows[sample], vertices)], pairs, run)
+    corners, pure = _independent(vertices, nearest_rows(rows, vertices, run), pairs, run)
     corners, P = _unit_diagonal(corners, np.diag(pairs.values), run)
     found = mixture(rows, corners, run)
     return _fit(found, pairs, pure, P, found.totals * np.abs(pairs.vectors[:, 0]))
@@ -78,10 +73,10 @@ def occam(graph: Adjacency, K: int, run: Run, *, tau: float | None = None) -> Fi
         noisy = row_variances(graph, pairs.values, run).any()  # without noise, tau only biases
         tau = noisy * 0.1 * (graph.entries / (n * (n - 1) * K)) ** 0.2 * K**1.5 / n**0.3
     roots = np.sqrt(pairs.values * graph.entries / graph.volume).astype(np.float32)
-    sample = sample_rows(n, K, run)
-    rows = unit_rows(pairs.vectors[sample] * roots, run, float(tau))
+    rows = unit_rows(pairs.vectors * roots, run, float(tau))
     centres = kmedians(rows, K, run)
-    pure = sample[nearest_rows(rows, centres)]
+    pure = nearest_rows(rows, centres, run)
+    del rows
     corners, pure = _independent(centres / np.sqrt(pairs.values), pure, pairs, run)
     found = mixture(pairs.vectors, corners, run)
     return _fit(found, pairs, pure, corners * pairs.values @ corners.T, found.totals)
@@ -93,19 +88,22 @@ def mixed(graph: Adjacency, K: int, run: Run) -> Fit:
     docs/mixed.md explains the steps.
     """
     start = auto(graph, K, run)
-    labels, body = nondegenerate_partition(graph, start.labels, start.pairs, run)
+    labels, body = nondegenerate_partition(graph, start.labels, K, run)
     neighbours = count_neighbours(graph, labels, body, K, run)
     weights, vertices = corner_weights(neighbours, run)
     rates = neighbours.rates(weights, vertices, run) * graph.mean_degree
     corners, P = _unit_diagonal(np.eye(K), rates, run)
-    found = mixture(weights, corners, run)
-    pure = neighbours.sample[nearest_rows(shares(neighbours.sampled), vertices)]
+    weights /= corners.diagonal().astype(np.float32)
+    found = normalized(weights, run)
+    pure = neighbours.sample[nearest_rows(shares(neighbours.sampled), vertices, run)]
     return _fit(found, start.pairs, pure, P, found.totals)
 
 
-def _full_rank_pairs(graph: Adjacency, K: int, run: Run, *, positive: bool = False) -> Eigenpairs:
+def _full_rank_pairs(
+    graph: Adjacency, K: int, run: Run, use: Use = "directions", *, positive: bool = False
+) -> Eigenpairs:
     """The vector of an eigenvalue 0 is arbitrary, and the memberships would be too."""
-    pairs = leading_eigenpairs(adjacency(graph), K, run, positive=positive)
+    pairs = exact_eigenpairs(adjacency(graph), K, run, use, positive=positive)
     sizes = pairs.values if positive else np.abs(pairs.values)
     rank = np.count_nonzero(sizes > ROUNDING * sizes[0])
     if rank < K:

@@ -23,6 +23,7 @@ from bigcomm.pipeline.components import Component, largest_components
 from bigcomm.pipeline.earlier import Earlier
 from bigcomm.pipeline.job import Job
 from bigcomm.pipeline.joining import Part, join_fits
+from bigcomm.pipeline.memory import method_memory
 from bigcomm.significance.estimate_k import MAX_K, choose_k
 
 
@@ -73,6 +74,8 @@ def fit_by_component(
     if job.K is None:
         with run.stage("estimate K"):
             shares = [choose_k(component.adjacency, run).K for component in components]
+        needed = method_memory(graph.n_nodes, sum(shares), METHODS[job.method], run.threads.count)
+        run.reserve(needed, f"K = {sum(shares)}")
     else:
         shares = share_communities(components, job.K, run)
     method, ends = METHODS[job.method], accumulate(shares)
