@@ -2,14 +2,17 @@
 
 Every contender runs in its own process, with imports done and caches warm, and ends with the
 symmetric adjacency matrix. The peers leave their ids unsorted and keep loops, which spares them
-work. `--scaling` compares ten times the rows instead.
+work. `--scaling` compares ten times the rows instead. `--store` loads Parquet from a mock S3
+server, against `pyarrow.parquet.read_table` there plus a load of the local files.
 """
 
 import argparse
 import json
+import os
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -141,6 +144,45 @@ def compare_sizes(paths, repeats):
         print(f"{small[key]:.4g} -> {large[key]:.4g} {unit}: {large[key] / small[key]:.1f}x")
 
 
+def compare_on_store(name, path, counts, repeats):
+    """For the graph cut into each of `counts` files. All run in this process, in turn."""
+    import pyarrow.parquet as pq
+    from pyarrow.fs import copy_files
+
+    import bigcomm
+    from benchmarks import mock_store
+    from benchmarks.harness import time_in_turn
+
+    table = pq.read_table(path)
+    with mock_store.serve() as endpoint:
+        os.environ.update(mock_store.environment(endpoint))
+        store = mock_store.file_system(endpoint)
+        for count in counts:
+            with tempfile.TemporaryDirectory() as folder:
+                bucket, rows = f"parts-{count}", -(-len(table) // count)
+                for part in range(count):
+                    pq.write_table(table.slice(part * rows, rows), f"{folder}/{part}.parquet")
+                store.create_dir(bucket)
+                copy_files(folder, bucket, destination_filesystem=store)
+                calls = {
+                    "store": lambda url=f"s3://{bucket}": bigcomm.load(url).n_edges,
+                    "read_table": lambda url=f"s3://{bucket}": len(pq.read_table(url)),
+                    "local": lambda folder=folder: bigcomm.load(folder).n_edges,
+                }
+                ours, fetch, local = results = time_in_turn(calls, repeats)
+            if ours["value"] != local["value"]:
+                raise SystemExit(f"{name}: the store gave another number of edges: {results}")
+            ratio = ours["seconds"] / (fetch["seconds"] + local["seconds"])
+            cells = [f"{each['contender']} {each['seconds']:.2f} s" for each in results]
+            print(
+                f"{name:7} {count:5} files",
+                *cells,
+                f"{ratio:.2f}x their sum",
+                sep=" | ",
+                flush=True,
+            )
+
+
 def main():
     if sys.argv[1:2] == ["--child"]:
         return measure_here(sys.argv[2], *map(Path, sys.argv[3:]))
@@ -150,13 +192,18 @@ def main():
     parser.add_argument("names", nargs="*", default=CASES, metavar="GRAPH", help="%(default)s")
     parser.add_argument("--peers", nargs="+", default=list(PEERS), choices=PEERS)
     parser.add_argument("--scaling", nargs=2, metavar="GRAPH", help="such as: main large")
+    parser.add_argument("--store", nargs="+", type=int, metavar="FILES", help="such as: 1 32 1100")
     parser.add_argument("--repeats", type=int, default=3)
     add_folder_option(parser)
     args = parser.parse_args()
     if args.scaling:
         return compare_sizes([make(name, args.folder)[0] for name in args.scaling], args.repeats)
     for name in args.names:
-        compare_with_peers(name, make(name, args.folder)[0], args.peers, args.repeats)
+        path = make(name, args.folder)[0]
+        if not args.store:
+            compare_with_peers(name, path, args.peers, args.repeats)
+        elif path.suffix == ".parquet":
+            compare_on_store(name, path, args.store, args.repeats)
     return None
 
 

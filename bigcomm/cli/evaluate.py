@@ -1,9 +1,11 @@
-"""`bigcomm evaluate`: score a table of communities against true labels, joined by node."""
+"""`bigcomm evaluate`: score a table of communities against true labels, joined by node and side."""
 
 from __future__ import annotations
 
 import argparse
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from bigcomm.cli.options import as_json
 from bigcomm.errors import InputError
@@ -14,10 +16,16 @@ if TYPE_CHECKING:
     from bigcomm.arrays import Array
 
 
-class Labelling(NamedTuple):
+@dataclass(frozen=True)
+class Labelling:
     ids: pa.ChunkedArray
     labels: Array
     memberships: Array | None = None
+    sides: pa.Array | None = None
+
+    def __iter__(self) -> Iterator[Any]:
+        """It unpacks as ids, labels and memberships."""
+        return iter((self.ids, self.labels, self.memberships))
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,23 +42,30 @@ def read_labelling(path: str) -> Labelling:
     import numpy as np
 
     from bigcomm.io.columns import as_numpy
-    from bigcomm.io.tables import read_table
+    from bigcomm.io.locations import shown
+    from bigcomm.io.tables import by_side, read_table, sides_of
 
-    table = read_table(path)
+    table, path = read_table(path), shown(path)
     others = table.column_names
     node = others.pop(others.index("node") if "node" in others else 0)
     if not others:
         raise InputError(f"{path} has one column; it needs one for the node and one for its label")
+    # A lone further column is the label, whatever its name.
+    keys = (
+        [node, others.pop(others.index("side"))] if "side" in others and len(others) > 1 else [node]
+    )
     shares = [name for name in others if name.startswith("membership_")]
     label = next((name for name in ("community", "label") if name in others), others[0])
-    table = table.select(list(dict.fromkeys([node, label, *shares]))).drop_null()
-    if repeats := table.num_rows - len(table[node].unique()):
+    table = table.select(list(dict.fromkeys([*keys, label, *shares]))).drop_null()
+    sides = sides_of(table.select(keys))
+    groups = [table[node]] if sides is None else list(by_side(table[node], sides).values())
+    if repeats := table.num_rows - sum(len(ids.unique()) for ids in groups):
         raise InputError(f"{path} repeats a node in {repeats:,} rows; give one row for each node")
     if not shares:
-        return Labelling(table[node], as_numpy(table[label]))
+        return Labelling(table[node], as_numpy(table[label]), None, sides)
     memberships = np.column_stack([as_numpy(table[name]) for name in shares])
     labels = memberships.argmax(axis=1) if label in shares else as_numpy(table[label])
-    return Labelling(table[node], labels, memberships)
+    return Labelling(table[node], labels, memberships, sides)
 
 
 def compare(found: Labelling, truth: Labelling) -> dict[str, float]:
@@ -58,9 +73,9 @@ def compare(found: Labelling, truth: Labelling) -> dict[str, float]:
     import numpy as np
 
     from bigcomm import metrics
-    from bigcomm.io.tables import match_ids
+    from bigcomm.io.tables import match_nodes
 
-    positions = match_ids(found.ids, truth.ids)
+    positions = match_nodes(found.ids, found.sides, truth.ids, truth.sides)
     rows = np.flatnonzero(positions >= 0)
     if not rows.size:
         raise InputError("the two tables have no node in common; check their node columns")

@@ -1,7 +1,6 @@
 """`bigcomm generate`: write a graph with planted communities, and its true labels."""
 
 import argparse
-from pathlib import Path
 
 from bigcomm.errors import ParameterError
 
@@ -31,13 +30,13 @@ def run(args: argparse.Namespace) -> None:
     import pyarrow as pa
 
     from bigcomm.io.columns import as_arrow
-    from bigcomm.io.output import check_destination, write_table
+    from bigcomm.io.output import check_destination, same_place, write_table
     from bigcomm.models import planted
 
     check_destination(args.output)
     if args.labels:
         check_destination(args.labels)
-        if Path(args.labels).resolve() == Path(args.output).resolve():
+        if same_place(args.labels, args.output):
             raise ParameterError("the edges and the labels need different paths")
     model = planted(
         args.nodes,

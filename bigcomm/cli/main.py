@@ -7,7 +7,7 @@ import signal
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from importlib import import_module
 
 from bigcomm import __version__
@@ -43,7 +43,12 @@ def build_parser(chosen: Sequence[str]) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else list(argv)
-    args = build_parser(words[:1]).parse_args(words)
+    parser = build_parser(words[:1])
+    args, unknown = parser.parse_known_args(words)
+    if unknown:  # argparse would repeat a URL with its keys
+        from bigcomm.io.locations import shown
+
+        parser.error(f"unrecognized arguments: {' '.join(map(shown, unknown))}")
     try:
         with _as_a_command(args.verbose):
             args.run(args)
@@ -63,7 +68,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _fail(message: str, code: int) -> int:
-    print(f"bigcomm: error: {message}", file=sys.stderr)
+    with suppress(OSError):  # the terminal may have hung up
+        print(f"bigcomm: error: {message}", file=sys.stderr)
     return code
 
 
@@ -73,7 +79,7 @@ def _interrupt(number: int, _: object) -> None:
 
 @contextmanager
 def _as_a_command(verbose: bool) -> Iterator[None]:
-    """Logs and warnings as plain lines on standard error, and SIGTERM as clean as Ctrl-C."""
+    """Logs and warnings as plain lines on standard error, and other signals as clean as Ctrl-C."""
     handler = logging.StreamHandler()
     handler.setFormatter(logging.Formatter("bigcomm: %(message)s"))
     logger = logging.getLogger("bigcomm" if verbose else "bigcomm.compile")
@@ -86,5 +92,7 @@ def _as_a_command(verbose: bool) -> Iterator[None]:
         warnings.showwarning = lambda message, *_, **__: print(
             f"bigcomm: warning: {message}", file=sys.stderr
         )
-        stack.callback(signal.signal, signal.SIGTERM, signal.signal(signal.SIGTERM, _interrupt))
+        for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                stack.callback(signal.signal, number, signal.signal(number, _interrupt))
         yield

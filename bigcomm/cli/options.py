@@ -11,22 +11,28 @@ from bigcomm.errors import ParameterError
 FLAG = argparse.BooleanOptionalAction
 KEYWORDS = (
     *("columns", "weight", "directed", "header", "delimiter", "encoding"),
+    *("bipartite", "count_repeats"),
     *("threads", "memory_limit", "scratch", "progress"),
 )
 
 
 def add_graph_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "edges", nargs="+", metavar="EDGES", help="files, folders or globs; - is standard input"
+        "edges",
+        nargs="+",
+        metavar="EDGES",
+        help="files, folders, globs or URLs; - is standard input",
     )
     add = parser.add_argument_group("reading").add_argument
     add("--columns", action=_Columns, nargs="+", help="the two id columns: names, or places from 0")
     add("--weight", type=_column, help="the column of weights")
     add("--no-weight", dest="weight", action="store_false", default=None, help="ignore weights")
     add("--directed", action="store_true", default=None, help="keep the direction of edges")
+    add("--bipartite", action=FLAG, help="whether the two columns are separate spaces of ids")
+    add("--count-repeats", action="store_true", default=None, help="weigh a pair by its rows")
     add("--nodes", metavar="FILE", help="a table of further ids that must appear in the output")
     add("--header", action=FLAG, help="whether the first line names the columns")
-    add("--delimiter", help="the character between fields")
+    add("--delimiter", help="the characters between fields")
     add("--encoding", help="of text files (default: utf-8)")
     add = parser.add_argument_group("resources").add_argument
     add("--threads", type=int, help="default: the CPUs that this process may use")
@@ -62,12 +68,18 @@ def graph_options(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
     """The keywords for `load`, `detect` or `estimate_k`; a Dask client lasts for the block."""
     options = given(args, *KEYWORDS)
     if args.nodes is not None:
-        from bigcomm.io.tables import read_table
-
-        table = read_table(args.nodes)
-        options["nodes"] = table["node" if "node" in table.column_names else 0]
+        options["nodes"] = _further_nodes(args.nodes, bipartite=bool(args.bipartite))
     with _connect(args.scheduler) if args.scheduler else nullcontext() as client:
         yield {**options, "client": client}
+
+
+def _further_nodes(path: str, *, bipartite: bool) -> Any:
+    from bigcomm.io.tables import by_side, read_table, sides_of
+
+    table = read_table(path)
+    ids = table["node" if "node" in table.column_names else 0]
+    sides = sides_of(table) if bipartite else None
+    return ids if sides is None else by_side(ids, sides)
 
 
 def _connect(address: str) -> Any:

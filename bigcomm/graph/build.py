@@ -4,21 +4,35 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from bigcomm.arrays import Array, Ints
+from bigcomm.arrays import Array
+from bigcomm.engine.machine import resident_memory
 from bigcomm.engine.run import Run
 from bigcomm.engine.spill import Kept
 from bigcomm.engine.store import LocalStore
 from bigcomm.errors import InputError
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.components import components
-from bigcomm.graph.entries import Built, Layout, assemble_block, code_parts, split_chunk
+from bigcomm.graph.entries import Built, Layout, assemble_block, code_batches, split_chunk
 from bigcomm.graph.graph import Graph
-from bigcomm.io.ids.coding import merge_vocabularies
-from bigcomm.io.sources import EdgeSource
+from bigcomm.io.ids.census import further_ids, node_lookups, take_census
+from bigcomm.io.ids.coding import Coder, Vocabulary
+from bigcomm.io.options import ReadOptions
+from bigcomm.io.sources import EdgeSource, check_unchanged, open_edges
 
 MAX_READERS = 8  # each has its own table of ids
 BANDS = 4
 SMALL_BATCH = 50_000  # rows that are not worth any care for memory
+COMPILED_CODE = 90_000_000  # bytes that the first kernels and late imports take
+
+
+def read_graph(
+    source: Any, options: ReadOptions, nodes: Any, run: Run, reserve: Callable[[int], None]
+) -> Graph:
+    """Open any source that `load` takes, and build its graph within the run's memory."""
+    opened = open_edges(source, options, run.room - COMPILED_CODE)
+    graph = build_graph(opened, options.directed, nodes, run, reserve)
+    check_unchanged(source, opened, options.filesystem)
+    return graph
 
 
 def build_graph(
@@ -39,10 +53,10 @@ def build_graph(
         component, sizes = components(adjacency, run)
     edges = adjacency.entries // (1 if directed else 2)
     ledger = {
-        "rows": built.rows,
-        "missing": built.missing,
+        "rows": built.tally.rows,
+        "missing": built.tally.missing,
         "self_loops": built.loops,
-        "duplicates": built.rows - built.missing - built.loops - edges,
+        "duplicates": built.tally.rows - built.tally.missing - built.loops - edges,
         "edges": edges,
         "nodes": adjacency.n,
         "components": len(sizes),
@@ -51,10 +65,11 @@ def build_graph(
         "source": source.name,
         "input": ledger,
         "directed": directed,
+        "bipartite": source.bipartite,
         "weighted": source.weighted,
-        "warnings": list(source.warnings),
+        "warnings": [*source.warnings, *built.warnings],
     }
-    return Graph(built.ids, adjacency, component, sizes, report)
+    return Graph(built.ids, adjacency, component, sizes, report, built.sides)
 
 
 def _build_here(
@@ -62,6 +77,12 @@ def _build_here(
 ) -> Built:
     # Coded edges, their entries and the blocks may all be on disk, two of them at a time.
     run.spill.require_disk((source.rows or 0) * (44 if source.weighted else 20))
+    further = further_ids(source, nodes)
+
+    def afford(size: int) -> None:
+        if (needed := resident_memory() - run.resident + size) > run.room:
+            run.reserve(needed, "mapping the ids")
+
     with run.stage("read"), run.bar("reading", source.rows, "rows") as advance:
 
         def keep(chunk: Sequence[Array]) -> Kept:
@@ -72,21 +93,27 @@ def _build_here(
                 run.check_memory("mapping the ids")
             return run.spill.keep(chunk)
 
+        def read(_: int) -> tuple[list[Kept], Vocabulary]:
+            batches = (batch for part in waiting for batch in part())
+            return code_batches(batches, Coder(afford, sided=source.sided), source.counted, keep)
+
         waiting = iter(source.parts)
-        readers = range(min(run.threads.count, MAX_READERS, len(source.parts)))
-        coded = run.threads.map(lambda _: code_parts(waiting, keep), readers)
+        coded = run.threads.map(read, range(min(run.threads.count, MAX_READERS, len(source.parts))))
     with run.stage("ids"):
-        vocabularies = [vocabulary for _, vocabulary in coded]
-        ids, lookups = merge_vocabularies(vocabularies, source.declared_nodes, nodes)
-    built = Built(ids, sum(v.rows for v in vocabularies), sum(v.missing for v in vocabularies))
-    if len(ids):
-        reserve(len(ids))
+        census, codes = take_census([vocabulary for _, vocabulary in coded], further, afford)
+        if source.sides:
+            afford(2 * census.ids.nbytes)
+        built = Built.of(census, source)
+        lookups = node_lookups(census, source.sides is not None, codes)
+        del census, codes
+    if len(built.ids):
+        reserve(len(built.ids))
         jobs = [
             [chunk, lookup] for one, lookup in zip(coded, lookups, strict=True) for chunk in one[0]
         ]
-        del coded, vocabularies, lookups
+        del coded, lookups
         with run.stage("build"):
-            layout = Layout(len(ids), BANDS if built.rows > SMALL_BATCH else 1)
+            layout = Layout(len(built.ids), BANDS if built.tally.rows > SMALL_BATCH else 1)
             bands, built.loops = _split(jobs, layout, directed, run)
             built.stores = [_assemble(bands, layout, run) for _ in range(1 + directed)]
     return built
@@ -95,11 +122,11 @@ def _build_here(
 def _split(
     jobs: list[list[Any]], layout: Layout, directed: bool, run: Run
 ) -> tuple[list[list[Kept]], int]:
-    """Each band's pieces, and the number of loops. A job is [chunk, lookup], emptied when used."""
+    """Each band's pieces, and the number of loops. A job is [chunk, lookups], emptied when used."""
 
     def split(job: list[Any]) -> tuple[list[Kept], int]:
-        lookup: Ints = job.pop()
-        pieces, loops = split_chunk(job.pop()(), lookup, layout, directed)
+        lookups = job.pop()
+        pieces, loops = split_chunk(job.pop()(), lookups, layout, directed)
         advance(1)
         return [run.spill.keep(piece) for piece in pieces], loops
 

@@ -5,10 +5,10 @@ cache. An input is dropped as soon as the next step has it, so the edges exist a
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +18,9 @@ from bigcomm.engine.buffers import allocate, copied_together, trimmed
 from bigcomm.engine.store import Block, Store
 from bigcomm.engine.threads import row_blocks
 from bigcomm.errors import InputError
-from bigcomm.io.ids.coding import Coder, Vocabulary
+from bigcomm.io.edges import Batch, EdgeSource
+from bigcomm.io.ids.census import Census, list_nodes, review
+from bigcomm.io.ids.coding import Coder, Tally, Vocabulary
 from bigcomm.kernels import csr
 
 Held = TypeVar("Held")
@@ -31,12 +33,17 @@ class Built:
     """What an engine's build returns."""
 
     ids: pa.Array
-    rows: int
-    missing: int
+    sides: pa.Array | None
+    tally: Tally
+    warnings: list[str]
     loops: int = 0
-    stores: Sequence[Store] = field(
-        default_factory=list
-    )  # the matrix, and its transpose if directed
+    stores: Sequence[Store] = ()  # the matrix, and its transpose if directed
+
+    @classmethod
+    def of(cls, census: Census, source: EdgeSource) -> "Built":
+        """The nodes, before the edges are sorted."""
+        warnings = review(census, source)
+        return cls(*list_nodes(census, source.sides), census.tally, warnings)
 
 
 @dataclass(frozen=True)
@@ -68,23 +75,24 @@ class Layout:
         ]
 
 
-def code_parts(
-    parts: Iterable[Callable[[], Iterable[Any]]], keep: Callable[[Sequence[Array]], Held]
+def code_batches(
+    batches: Iterable[Batch], coder: Coder, counted: bool, keep: Callable[[Sequence[Array]], Held]
 ) -> tuple[list[Held], Vocabulary]:
-    """Read parts into chunks of (source, target, weights) under provisional codes."""
-    coder = Coder()
-    chunks = [keep(coder.encode(batch)) for part in parts for batch in part()]
+    """Chunks of (source, target, weights) under provisional codes; `counted` rows weigh 1."""
+    if counted:
+        batches = (batch._replace(weights=np.ones(len(batch.source))) for batch in batches)
+    chunks = [keep(coder.encode(batch)) for batch in batches]
     return chunks, coder.finish()
 
 
 def split_chunk(
-    chunk: Sequence[Array], lookup: Ints, layout: Layout, directed: bool
+    chunk: Sequence[Array], lookups: tuple[Ints, Ints], layout: Layout, directed: bool
 ) -> tuple[list[list[Array]], int]:
     """A piece (offsets, rows, columns, weights) for each band, and the number of loops.
 
     A directed graph has twice the pieces: those of its transpose follow.
     """
-    source, target = (_relabelled(codes, lookup) for codes in chunk[:2])
+    source, target = map(_relabelled, chunk[:2], lookups)
     pieces = _scatter(source, target, chunk[2], not directed, layout)
     if directed:
         pieces += _scatter(target, source, chunk[2], False, layout)
@@ -168,10 +176,11 @@ def _merge_repeats(block: Block) -> Block:
 
 def _add_runs(values: Floats, firsts: Mask) -> Floats:
     starts = np.flatnonzero(firsts)
-    lengths = np.diff(starts, append=len(values))
-    # A sum of three or more terms depends on their order, so fix the order.
-    crowded = np.flatnonzero(np.repeat(lengths > 2, lengths))
-    values[crowded] = values[crowded][np.lexsort((values[crowded], firsts[crowded].cumsum()))]
+    # A sum of three or more terms depends on their order, so fix it, unless sums are exact.
+    if values.max() > 2**53 // len(values) or (values != np.floor(values)).any():
+        lengths = np.diff(starts, append=len(values))
+        crowded = np.flatnonzero(np.repeat(lengths > 2, lengths))
+        values[crowded] = values[crowded][np.lexsort((values[crowded], firsts[crowded].cumsum()))]
     with np.errstate(over="ignore"):
         sums = np.add.reduceat(values, starts)
     if not np.isfinite(sums).all():

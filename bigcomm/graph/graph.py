@@ -17,7 +17,11 @@ from bigcomm.io.columns import as_numpy
 class Graph:
     """What `bigcomm.load` returns. Load once, and detect many times.
 
-    `report` has the ledger of the input (`input`), `directed`, `weighted` and `warnings`.
+    `report` has the ledger of the input (`input`), `directed`, `bipartite` (None unless the
+    caller or the format said), `weighted` and `warnings`.
+
+    A bipartite graph lists the nodes of its first side, then those of its second. An id may then
+    stand twice in `ids`, and `sides` beside it holds the name of the column that each came from.
     """
 
     ids: pa.Array = field(repr=False)
@@ -25,10 +29,11 @@ class Graph:
     component: Ints = field(repr=False)  # of each node; 0 is the largest
     component_sizes: Ints = field(repr=False)
     report: dict[str, Any]
+    sides: pa.DictionaryArray | None = field(default=None, repr=False)
 
     @cached_property
     def nodes(self) -> Array:
-        """The ids, sorted."""
+        """The ids, sorted within each side."""
         return as_numpy(self.ids)
 
     @property
@@ -54,7 +59,10 @@ class Graph:
         return csr_array((values, indices, offsets), shape=(self.n_nodes, self.n_nodes))
 
     def to_igraph(self) -> Any:
-        """An `igraph.Graph` with the ids as `name` and any weights as `weight`."""
+        """An `igraph.Graph` with the ids as `name` and any weights as `weight`.
+
+        A bipartite graph has `side`, and igraph's own `type`, which is True on the second side.
+        """
         import igraph
 
         matrix = self.to_scipy().tocoo()
@@ -62,6 +70,9 @@ class Graph:
         edges = np.column_stack([matrix.row[once], matrix.col[once]])
         graph = igraph.Graph(n=self.n_nodes, edges=edges, directed=self.directed)
         graph.vs["name"] = self.nodes.tolist()
+        if self.sides is not None:
+            graph.vs["side"] = self.sides.to_pylist()
+            graph.vs["type"] = (as_numpy(self.sides.indices) == 1).tolist()
         if self.adjacency.weighted:
             graph.es["weight"] = matrix.data[once].tolist()
         return graph

@@ -1,7 +1,7 @@
 """Conversions between NumPy and Arrow.
 
-Arrow's own (`pa.array`, `to_numpy`) import pandas where it is installed, which takes longer
-than reading a million edges.
+`pa.array` and `to_numpy` import pandas where it is installed, which takes longer than reading a
+million edges, so numbers cross as buffers and tensors.
 """
 
 from collections.abc import Sequence
@@ -15,8 +15,7 @@ from bigcomm.arrays import Array, Ints
 def as_arrow(values: Array) -> pa.Array:
     """A one-dimensional array as an Arrow array; numbers share their memory."""
     if values.dtype.kind == "b":
-        bits = pa.py_buffer(np.packbits(values, bitorder="little"))
-        return pa.Array.from_buffers(pa.bool_(), len(values), [None, bits])
+        return as_arrow(values.view(np.uint8)).cast(pa.bool_())
     if values.dtype.kind in "iuf":
         values = np.ascontiguousarray(values, values.dtype.newbyteorder("="))
         kind = pa.from_numpy_dtype(values.dtype)
@@ -48,9 +47,12 @@ def as_numpy(column: pa.Array | pa.ChunkedArray) -> Array:
         return as_numpy(column.cast(pa.uint8())).view(np.bool_)
     if not (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)):
         return np.fromiter(column.to_pylist(), object, len(column))
-    letter = "f" if pa.types.is_floating(column.type) else str(column.type)[0]
-    values = _view(column.buffers()[1], f"{letter}{column.type.byte_width}", column, len(column))
-    return np.where(as_numpy(column.is_valid()), values, np.nan) if column.null_count else values
+    if column.null_count:
+        values = pa.Array.from_buffers(
+            column.type, len(column), [None, column.buffers()[1]], 0, column.offset
+        )
+        return np.where(as_numpy(column.is_valid()), as_numpy(values), np.nan)
+    return read_only(np.from_dlpack(column))
 
 
 def one_chunk(column: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -59,7 +61,11 @@ def one_chunk(column: pa.Array | pa.ChunkedArray) -> pa.Array:
         return column
     if column.num_chunks == 0:
         return pa.nulls(0, column.type)
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    if column.num_chunks == 1:
+        return column.chunk(0)
+    if pa.types.is_dictionary(column.type):  # the joined dictionary may outgrow narrow indices
+        column = column.cast(pa.dictionary(pa.int32(), column.type.value_type))
+    return column.combine_chunks()
 
 
 def text_buffers(column: pa.Array) -> tuple[Ints, Ints]:
@@ -69,8 +75,8 @@ def text_buffers(column: pa.Array) -> tuple[Ints, Ints]:
         data = (data.to_pybytes() if data else b"").ljust(8)
     if not len(column):
         return np.frombuffer(bytes(8), np.int64), read_only(np.frombuffer(data, np.uint8))
-    starts = _view(offsets, "i8", column, len(column) + 1)
-    return starts, read_only(np.frombuffer(data, np.uint8))
+    starts = np.frombuffer(offsets, np.int64, len(column) + 1, 8 * column.offset)
+    return read_only(starts), read_only(np.frombuffer(data, np.uint8))
 
 
 def read_only(values: Array) -> Array:
@@ -78,9 +84,3 @@ def read_only(values: Array) -> Array:
     view = values.view()
     view.flags.writeable = False
     return view
-
-
-def _view(buffer: pa.Buffer, dtype: str, column: pa.Array, count: int) -> Array:
-    if count == 0:
-        return np.frombuffer(b"", dtype)
-    return read_only(np.frombuffer(buffer, dtype, count, column.offset * np.dtype(dtype).itemsize))

@@ -2,18 +2,27 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from bigcomm.arrays import Floats
+from bigcomm.arrays import Floats, Ints
 from bigcomm.errors import InputError
 from bigcomm.io.columns import as_numpy
 from bigcomm.io.ids.kinds import exact_ids
+from bigcomm.io.locations import File
 
 BATCH_ROWS = 1 << 19
+BATCH_BYTES = 1 << 24
+
+
+class Stray(NamedTuple):
+    """An id of a text file that is no integer, in a column of them."""
+
+    order: tuple[str, int]  # the file and its part
+    value: str
+    place: Callable[[], str]  # counting lines may mean reading the file again
 
 
 class Batch(NamedTuple):
@@ -26,6 +35,7 @@ class Batch(NamedTuple):
     target: pa.Array
     weights: Floats | None = None
     spelled: bool = False
+    stray: Stray | None = None
 
 
 Part = Callable[[], Iterator[Batch]]
@@ -39,12 +49,24 @@ class EdgeSource:
     parts: list[Part]
     weighted: bool
     rows: int | None
-    files: list[Path] = field(default_factory=list)
+    files: list[File] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     declared_nodes: pa.Array | None = None
+    bipartite: bool | None = None  # None unless the caller or the format said
+    # The names of the two sides, where the columns are separate spaces of ids.
+    sides: tuple[str, str] | None = None
+    declared_ends: Ints | None = None  # of the declared nodes of such a source; see `Coder`
+    # Whether the names of the columns leave it open that they are separate spaces.
+    may_have_sides: bool = False
+    counted: bool = False  # each row is to weigh 1, so that repeats add up
     # What the files of one input must agree on, where the format tells it.
     column_names: tuple[str, ...] | None = None
     id_kind: str | None = None
+
+    @property
+    def sided(self) -> bool:
+        """Whether it matters at which end of an edge an id stands."""
+        return self.sides is not None or self.may_have_sides
 
 
 def make_batch(
@@ -52,7 +74,6 @@ def make_batch(
 ) -> Batch:
     """Check the source, target and optional weight columns; `place` names a row in errors."""
     source, target = (exact_ids(column, place) for column in columns[:2])
-    spelled = spelled and source.type != pa.int64()
     if len(columns) == 2:
         return Batch(source, target, None, spelled)
     weights = _as_floats(columns[2], place)

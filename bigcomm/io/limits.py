@@ -1,12 +1,15 @@
 """The stated limits on input."""
 
+import io
+from contextlib import closing
+
+from bigcomm.engine.machine import describe_size
 from bigcomm.errors import ResourceError
+from bigcomm.io.files import open_bytes
+from bigcomm.io.locations import File
 
 MAX_NODES = 2**31 - 1
 MAX_LINE_BYTES = 4 << 20
-
-# The least that loading needs for a node: its id, offset, degree and component.
-_BYTES_PER_NODE = 48
 
 
 def check_node_count(count: int, name: str) -> None:
@@ -15,20 +18,37 @@ def check_node_count(count: int, name: str) -> None:
         raise ResourceError(f"{name} has {count:,} nodes; the limit is {MAX_NODES:,}")
 
 
-def check_declared_size(name: str, nodes: int, entries: int = 0) -> None:
-    """Refuse the size that a header declares before anything is allocated for it."""
+def check_declared_size(name: str, nodes: int, node_bytes: int, room: int) -> None:
+    """Refuse the nodes that a header declares, at `node_bytes` each."""
     check_node_count(nodes, name)
-    needed = nodes * _BYTES_PER_NODE + entries * 16
-    if needed < 1 << 27:
-        return
-    import psutil
+    check_room(f"{name} declares a graph of {nodes:,} nodes", nodes * node_bytes, room)
 
-    free = psutil.virtual_memory().available
-    if needed > free:
+
+def check_room(claim: str, needed: int, room: int) -> None:
+    """Refuse before anything is allocated. `room` is the memory that the run may still take."""
+    if needed > room:
         raise ResourceError(
-            f"{name} declares {nodes:,} nodes and {entries:,} entries, which need at least "
-            f"{needed / 1e9:,.1f} GB; the limit is the {free / 1e9:,.1f} GB of free memory"
+            f"{claim}, which needs at least {describe_size(needed)} of memory, but the limit "
+            f"leaves {describe_size(max(room, 0))}; raise memory_limit, or save the graph as an "
+            "edge list, which is streamed"
         )
+
+
+def read_whole(file: File, encoding: str, growth: int, room: int, *, lines: bool = False) -> bytes:
+    """All the text of a file that takes `growth` times its size to parse.
+
+    With `lines`, a line above the limit is refused too.
+    """
+    whole, unbroken = io.BytesIO(), 0
+    with closing(open_bytes(file, encoding)) as stream:
+        while block := stream.read(MAX_LINE_BYTES // 4):
+            unbroken = 0 if b"\n" in block else unbroken + len(block)
+            if lines and unbroken > MAX_LINE_BYTES:
+                line = whole.getvalue().count(b"\n") + 1
+                raise line_too_long(f"{file}, line {line}")
+            check_room(f"{file} is read whole", growth * (whole.tell() + len(block)), room)
+            whole.write(block)
+    return whole.getvalue()
 
 
 def line_too_long(place: str) -> ResourceError:

@@ -1,28 +1,37 @@
-"""Deciding which columns of a table are the edge."""
+"""What the usual names of columns mean."""
 
 import re
 from collections.abc import Sequence
 from itertools import product
-from typing import NamedTuple
-
-from bigcomm.errors import InputError
-from bigcomm.io.options import Column, ReadOptions
 
 # Ends that are clear alone, and ends that are so only with a word for "node": a bare `start`
 # and `end` are as likely to be times.
 _ENDS = "source target, src dst, from to, src dest, src tgt, src trg, src target, source dest, "
-_ENDS += "source destination, origin destination, sender receiver, sender recipient, head tail"
-_WEAK_ENDS = "start end, 1 2, a b, 0 1, u v, i j"
+_ENDS += "source destination, origin destination, sender receiver, sender recipient, head tail, "
+_ENDS += "subject object"
+_WEAK_ENDS = "start end, 1 2, a b, 0 1, u v, i j, l r, left right"
 _NODE_WORDS = (
-    "id node nodeid vertex vertexid user userid name index account ip address protein gene"
+    "id node nodeid vertex vertexid user userid name index account ip address protein gene url "
+    "entity person author uniqueid"
 )
+_WEIGHT_NAMES = ("weight", "weights", "edgeweight")
+_AMOUNT_NAMES = ("value", "count")
+_INDEX_NAMES = ("", "unnamed0", "indexlevel0")
+_TIME_WORDS = "time timestamp ts date datetime dt day week month year at"
+_THING_WORDS = (
+    "item product sku asin isbn movie film book song track artist album video game app article "
+    "paper document doc page post question tag hashtag word term topic category course job repo "
+    "recipe device card merchant business restaurant hotel store shop venue place location event "
+    "group ad"
+)
+
+_CLEAR, _WEAK = ([pair.split() for pair in text.split(", ")] for text in (_ENDS, _WEAK_ENDS))
 
 
 def _usual_pairs() -> dict[str, list[tuple[int, str]]]:
     """For each usual name of a source column, the rank and the name of its targets."""
-    ends, weak = ([pair.split() for pair in text.split(", ")] for text in (_ENDS, _WEAK_ENDS))
-    pairs = list(ends)
-    for (first, second), word in product(ends + weak, _NODE_WORDS.split()):
+    pairs = list(_CLEAR)
+    for (first, second), word in product(_CLEAR + _WEAK, _NODE_WORDS.split()):
         pairs += [[first + word, second + word], [word + first, word + second]]
     usual: dict[str, list[tuple[int, str]]] = {}
     for rank, (first, second) in enumerate([*pairs, ["u", "v"]]):
@@ -31,15 +40,6 @@ def _usual_pairs() -> dict[str, list[tuple[int, str]]]:
 
 
 _USUAL = _usual_pairs()
-_WEIGHT_NAMES = ("weight", "weights", "edgeweight")
-_INDEX_NAMES = ("", "unnamed0", "indexlevel0")
-
-
-class Choice(NamedTuple):
-    """The positions of the source, the target and, if there is one, the weight."""
-
-    positions: tuple[int, ...]
-    warnings: list[str]
 
 
 def plain_name(name: str) -> str:
@@ -47,6 +47,11 @@ def plain_name(name: str) -> str:
     if ":" in name:
         name = re.sub(r".*:((START|END)_ID).*|:(int|long|float|double)$", r"\1", name)
     return re.sub(r"[\W_]", "", name.lower())
+
+
+def _words(name: str) -> list[str]:
+    """The words of `movie_id`, `movieId` or `Movie ID`, in lower case."""
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()) or [""]
 
 
 def usual_ends(names: Sequence[str]) -> tuple[int, int] | None:
@@ -61,80 +66,68 @@ def usual_ends(names: Sequence[str]) -> tuple[int, int] | None:
     return min(found)[1:] if found else None
 
 
+def twins(names: Sequence[str], *, clear: bool = False) -> list[tuple[int, int]]:
+    """The pairs of names that differ only as two ends do, such as `from_page` and `to_page`.
+
+    Unless they must be `clear`, `A` and `B` or `item1` and `item2` count too.
+    """
+    kept = [(at, name) for at, name in enumerate(names) if not names_a_time(name)]
+    plain = {plain_name(name).removesuffix("id"): at for at, name in kept}
+    return [
+        (plain[name], plain[other])
+        for (first, second), name in product(_CLEAR if clear else [*_CLEAR, *_WEAK, "xy"], plain)
+        for other in (
+            name.startswith(first) and second + name.removeprefix(first),
+            name.endswith(first) and name.removesuffix(first) + second,
+        )
+        if other in plain
+    ]
+
+
 def usual_weight(names: Sequence[str]) -> int | None:
     """The position of the column that is called weight."""
     plain = list(map(plain_name, names))
     return next((plain.index(name) for name in _WEIGHT_NAMES if name in plain), None)
 
 
-def choose_columns(
-    name: str, names: Sequence[str] | None, width: int, options: ReadOptions
-) -> Choice:
-    """Pick the edge from `width` columns, which have no `names` in a file without a header."""
-    if width < 2:
-        raise InputError(f"{name} has {width} column(s); an edge needs a source and a target")
-    weight = usual_weight(names or ())
-    if not isinstance(options.weight, bool | None):
-        weight = find_column(options.weight, name, names, width)
-    named = usual_ends(names or ())
-    if options.columns is not None:
-        ends = tuple(find_column(column, name, names, width) for column in options.columns)
-    else:
-        ends = named or _first_two(name, names, width, weight)
-    further = [position for position in range(width) if position not in ends]
-    if options.weight is True and weight is None:
-        if not further:
-            raise InputError(f"{name} has no column of weights; leave weight= out")
-        weight = further[0]
-    if options.weight is False or (options.weight is None and weight in ends):
-        weight = None
-    positions = (*ends, weight) if weight is not None else ends
-    if len(set(positions)) < len(positions):
-        raise InputError(f"{name}: the source, the target and the weight must be different columns")
-    unexplained = names is None or not (named or options.columns)
-    further = [position for position in further if position > max(ends)]
-    if further and unexplained and weight is None and options.weight is None:
-        return Choice(positions, [_left_out(name, names, ends, further[0])])
-    return Choice(positions, [])
+def usual_amounts(names: Sequence[str]) -> list[int]:
+    """The positions of the columns that are weights if they hold numbers."""
+    plain = list(map(plain_name, names))
+    return [plain.index(name) for name in _AMOUNT_NAMES if name in plain]
 
 
-def find_column(column: Column, name: str, names: Sequence[str] | None, width: int) -> int:
-    """The position of a column given by name (exactly, else in any case) or by position."""
-    if isinstance(column, str):
-        for spell in (str, str.casefold):
-            spelled = [spell(each) for each in names or ()]
-            if spell(column) in spelled:
-                return spelled.index(spell(column))
-    if str(column).isdecimal() and int(column) < width:
-        return int(column)
-    if names is None:
-        known = f"it has no header, so give a position from 0 to {width - 1}, or pass header=True"
-    else:
-        known = f"its columns are {', '.join(map(repr, names)):.500}"
-    raise InputError(f"{name} has no column {column!r}; {known}")
+def names_an_index(name: str) -> bool:
+    """Whether a data frame's row numbers are saved under this name."""
+    return plain_name(name) in _INDEX_NAMES
 
 
-def _first_two(
-    name: str, names: Sequence[str] | None, width: int, weight: int | None
-) -> tuple[int, ...]:
-    """The first two columns, passing over the weight and a data frame's index."""
-    if width == 2 and weight is not None:
-        raise InputError(
-            f"{name} has one column beside the weight, but an edge needs a source and a target; "
-            "if both columns hold ids, pass columns=(0, 1)"
-        )
-    positions = [
-        position
-        for position in range(min(width, 5))
-        if position != weight and not (names and plain_name(names[position]) in _INDEX_NAMES)
-    ]
-    return tuple(positions[:2]) if len(positions) > 1 else (0, 1)
+def names_an_id(name: str) -> bool:
+    return _words(name)[-1] == "id"
 
 
-def _left_out(name: str, names: Sequence[str] | None, ends: Sequence[int], further: int) -> str:
-    first, second, third = (repr(names[at]) if names else str(at) for at in (*ends, further))
-    return (
-        f"{name}: columns {first} and {second} are the edge, and the further column {third} is "
-        f"left out, as it may be a time stamp; pass weight={third} to use it as the weight, or "
-        "weight=False to silence this"
-    )
+def names_an_end(name: str) -> bool:
+    return any(plain_name(name) in pair for pair in _CLEAR) or plain_name(name) in _USUAL
+
+
+def names_a_time(name: str) -> bool:
+    return _words(name)[-1] in _TIME_WORDS.split()
+
+
+def names_a_thing(name: str) -> bool:
+    """Whether the name is a usual word for what users buy, write or visit."""
+    words = {word.removesuffix("id").removesuffix("s") for word in _words(name)}
+    return not {*words, *_words(name)}.isdisjoint(_THING_WORDS.split())
+
+
+def differ_in_kind(first: str, second: str) -> bool:
+    """Whether two columns are named for two kinds of node, each of which may have an id 1."""
+    spaces = [re.search(r":(?:START|END)_ID\((.*)\)", name) for name in (first, second)]
+    if spaces[0] and spaces[1]:
+        return spaces[0][1] != spaces[1][1]
+    return names_a_thing(first) != names_a_thing(second)
+
+
+def may_differ_in_kind(first: str, second: str) -> bool:
+    """Whether nothing in the names says that the two columns hold the same kind of node."""
+    unusual_ids = names_an_id(first) and names_an_id(second) and not twins([first, second])
+    return unusual_ids or differ_in_kind(first, second)

@@ -1,11 +1,14 @@
 """The options that say how a source is read."""
 
 import codecs
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
+from typing import Any
 
 from bigcomm.errors import ParameterError
+from bigcomm.io.locations import check_filesystem
 
 Column = str | int
 
@@ -20,6 +23,10 @@ class ReadOptions:
     header: bool | None = None
     delimiter: str | None = None
     encoding: str = "utf-8"
+    bipartite: bool | None = None
+    count_repeats: bool = False
+    # It serves `previous` too, so it may come with a graph that is loaded already.
+    filesystem: Any = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.columns is not None:
@@ -28,10 +35,17 @@ class ReadOptions:
             raise ParameterError(
                 f"weight must be a column's name or position, or False, not {self.weight!r}"
             )
-        if self.directed not in (True, False):
-            raise ParameterError(f"directed must be True or False, not {self.directed!r}")
-        if not (self.header is None or isinstance(self.header, bool)):
-            raise ParameterError(f"header must be True, False or None, not {self.header!r}")
+        for name in ("directed", "count_repeats"):
+            if (value := getattr(self, name)) not in (True, False):
+                raise ParameterError(f"{name} must be True or False, not {value!r}")
+        for name in ("header", "bipartite"):
+            if not isinstance(value := getattr(self, name), bool | None):
+                raise ParameterError(f"{name} must be True, False or None, not {value!r}")
+        if self.count_repeats:
+            if not (self.weight is None or self.weight is False):
+                raise ParameterError("count_repeats makes its own weights; leave out weight")
+            object.__setattr__(self, "weight", False)
+        check_filesystem(self.filesystem)
         if self.delimiter is not None:
             object.__setattr__(self, "delimiter", _delimiter(self.delimiter))
         try:
@@ -60,10 +74,11 @@ def _column_pair(columns: Sequence[Column]) -> tuple[Column, ...]:
 
 
 def _delimiter(text: str) -> str:
-    # A shell passes '\t' on as two characters.
-    text = "\t" if text == "\\t" else text
-    if not (isinstance(text, str) and len(text) == 1 and text.isascii() and text not in '"\r\n\0'):
+    if isinstance(text, str) and re.fullmatch(r"\\(t|[0-3][0-7]{2}|x[0-9a-fA-F]{2})", text):
+        text = codecs.decode(text, "unicode_escape")  # a shell passes '\t' on as it is written
+    if not (isinstance(text, str) and re.fullmatch(r'[ \t]|[^"\r\n\0 \t]+', text)):
         raise ParameterError(
-            f"delimiter must be one ASCII character (' ' means any run of blanks), not {text!r}"
+            "delimiter must be a tab, ' ' for any run of blanks, or characters other than blanks "
+            f"and quotes, not {text!r}"
         )
     return text

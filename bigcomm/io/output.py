@@ -1,103 +1,95 @@
-"""Writing files so that a failed run leaves the earlier one whole."""
+"""Writing tables as Parquet, CSV or TSV, to a file, a store or standard output."""
 
-import errno
-import os
-import secrets
-import shutil
-import sys
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
-from functools import partial
-from pathlib import Path
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import PurePosixPath
 from typing import Any
 
 import pyarrow as pa
 
-from bigcomm.engine.threads import Threads, row_blocks
-from bigcomm.errors import InputError, ParameterError, ResourceError
+from bigcomm.errors import BigcommWarning, ParameterError
+from bigcomm.io.atomic import atomic_path, atomic_paths, check_place, print_chunks, try_writing
 from bigcomm.io.columns import one_chunk
-from bigcomm.io.files import PARQUET_ENDINGS, STANDARD_STREAM
+from bigcomm.io.files import PARQUET_ENDINGS
 from bigcomm.io.ids.kinds import as_text, id_kind
+from bigcomm.io.locations import STANDARD_STREAM, File, Location, locate
+from bigcomm.io.spreadsheets import guarded, holds_any
 
-Location = str | os.PathLike[str]
+__all__ = [
+    "Location",
+    "atomic_path",
+    "check_destination",
+    "same_place",
+    "write_table",
+    "write_with_report",
+]
+
 Rows = Any  # A `pyarrow.Table` or a `pyarrow.RecordBatchReader`.
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_SYNTAX = b",\t\"\r\n #%;|'\\"  # what some reader takes for syntax, or trims
 
 
 def check_destination(
-    path: Location, inputs: Iterable[Location] = (), *, table: bool = True
+    path: Location, inputs: Iterable[Location | File] = (), *, table: bool = True
 ) -> None:
     """Refuse, before any work, a path that cannot be written or that is one of `inputs`."""
-    path = Path(path).expanduser()
-    if path == STANDARD_STREAM:
-        return
-    if path.is_dir():
-        raise InputError(f"the output {path} is a folder; name a file")
-    if not path.parent.is_dir():
-        raise InputError(f"the output folder {path.parent} does not exist; create it first")
-    if path.exists() and any(os.path.exists(each) and path.samefile(each) for each in inputs):
-        raise InputError(f"the output {path} is also an input; choose another path")
-    if table and path.suffix.lower() not in (*PARQUET_ENDINGS, *DELIMITERS):
-        raise ParameterError(f"the output {path} must end in .parquet, .csv or .tsv")
-    if not _is_device(path) and not os.access(path.resolve().parent, os.W_OK | os.X_OK):
-        raise InputError(f"the output folder {path.parent} is not writable; choose another")
+    place = locate(path)
+    check_place(place, map(locate, inputs))
+    if table:
+        _ending(place)
+    try_writing(place)
 
 
-def _is_device(path: Path) -> bool:
-    return path.exists() and not path.is_file()
+def same_place(first: Location, second: Location) -> bool:
+    """Whether two outputs would overwrite each other."""
+    return locate(first).identity == locate(second).identity
 
 
-@contextmanager
-def atomic_path(path: Location) -> Iterator[Path]:
-    """A temporary path, with the same ending, that replaces `path` if the block succeeds."""
-    check_destination(path, table=False)
-    path = Path(path).expanduser()
-    if _is_device(path):
-        # Renaming would replace the pipe or /dev/null itself.
-        yield path
-        return
-    final = path.resolve()
-    temporary = final.with_name(f".bigcomm-{secrets.token_hex(6)}{path.suffix}")
-    try:
-        yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
-        with suppress(FileNotFoundError):
-            shutil.copymode(final, temporary)
-        temporary.replace(final)
-    except OSError as error:
-        raise _write_error(str(path), error) from error
-    finally:
-        with suppress(OSError):
-            temporary.unlink()
-
-
-def _write_error(name: str, error: OSError) -> Exception:
-    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        cause = os.strerror(error.errno)
-        return ResourceError(f"{name} cannot be written: {cause}; free some disk space")
-    return InputError(f"{name} cannot be written: {error}")
+def _ending(place: File) -> str:
+    ending = ".csv" if place == STANDARD_STREAM else PurePosixPath(place.path).suffix.lower()
+    if ending not in (*PARQUET_ENDINGS, *DELIMITERS):
+        raise ParameterError(f"the output {place} must end in .parquet, .csv or .tsv")
+    return ending
 
 
 def write_table(
-    table: Rows, path: Location, metadata: dict[str, str] | None = None, threads: int = 1
+    table: Rows,
+    path: Location,
+    metadata: dict[str, str] | None = None,
+    threads: int = 1,
+    *,
+    filesystem: Any = None,
 ) -> None:
     """Write Parquet (with `metadata`), CSV or TSV by the ending; "-" is CSV on standard output.
 
-    A stream of record batches is written as it comes, a row group for each batch. Only text can
-    use several `threads`.
+    A stream of record batches is written as it comes, a row group for each batch.
     """
-    check_destination(path)
-    ending = Path(path).suffix.lower()
-    if Path(path) == STANDARD_STREAM:
-        _print_table(table, threads)
+    place = locate(path, filesystem)
+    ending = _ending(place)
+    if place == STANDARD_STREAM:
+        print_chunks(_text_chunks(table, ","))
         return
-    with atomic_path(path) as temporary, pa.OSFile(str(temporary), "wb") as file:
+    with atomic_path(place) as draft, pa.OSFile(str(draft), "wb") as file:
         if ending in DELIMITERS:
-            for chunk in _text_chunks(table, DELIMITERS[ending], threads):
-                file.write(chunk)
+            file.writelines(_text_chunks(table, DELIMITERS[ending]))
         else:
             _write_parquet(table, file, metadata or {})
+
+
+def write_with_report(
+    write: Callable[[Location], None], output: Location, report: str, path: Location | None
+) -> None:
+    """Call `write` for the table, and put the `report` at `path`: both are replaced, or neither."""
+    if path is None:
+        write(output)
+    elif output == "-":
+        with atomic_path(path) as draft:
+            draft.write_text(report, encoding="utf-8")
+            write(output)
+    else:
+        with atomic_paths([path, output]) as (draft, table):
+            draft.write_text(report, encoding="utf-8")
+            write(table)
 
 
 def _write_parquet(table: Rows, file: Any, metadata: dict[str, str]) -> None:
@@ -115,54 +107,36 @@ def _write_parquet(table: Rows, file: Any, metadata: dict[str, str]) -> None:
             writer.write(rows)
 
 
-def _print_table(table: Rows, threads: int) -> None:
-    try:
-        sys.stdout.flush()
-        for chunk in _text_chunks(table, ",", threads):
-            if hasattr(sys.stdout, "buffer"):
-                sys.stdout.buffer.write(chunk)
-            else:
-                sys.stdout.write(bytes(chunk).decode())
-        sys.stdout.flush()
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise _write_error("standard output", error) from error
-
-
-def _text_chunks(table: Rows, delimiter: str, threads: int) -> Iterator[Any]:
+def _text_chunks(table: Rows, delimiter: str) -> Iterator[Any]:
     """The table as delimited text, in which text is quoted only if some of it needs that."""
-    yield (delimiter.join(table.schema.names) + "\n").encode()
-    with closing(Threads(threads)) as pool:
-        for batch in [table] if isinstance(table, pa.Table) else table:
-            columns = [
-                as_text(one_chunk(column)) if id_kind(column.type) in ("binary", "UUID") else column
-                for column in batch.columns
-            ]
-            style = "needed" if any(map(_needs_quotes, columns)) else "none"
-            pieces = pa.Table.from_arrays(columns, names=table.schema.names).to_batches(1 << 15)
-            for held in row_blocks(len(pieces), 4 * threads):
-                yield from pool.map(partial(_formatted, delimiter, style), pieces[held])
-
-
-def _formatted(delimiter: str, style: str, rows: pa.RecordBatch) -> pa.Buffer:
     from pyarrow import csv
 
-    options = csv.WriteOptions(
-        include_header=False, batch_size=8192, delimiter=delimiter, quoting_style=style
-    )
-    sink = pa.BufferOutputStream()
-    csv.write_csv(rows, sink, options)
-    return sink.getvalue()
+    yield (delimiter.join(table.schema.names) + "\n").encode()
+    for batch in [table] if isinstance(table, pa.Table) else table:
+        columns = list(map(_as_written, batch.columns))
+        quoted = any(id_kind(each.type) == "text" and holds_any(each, _SYNTAX) for each in columns)
+        style = "needed" if quoted else "none"
+        options = csv.WriteOptions(
+            include_header=False, batch_size=8192, delimiter=delimiter, quoting_style=style
+        )
+        for rows in pa.Table.from_arrays(columns, table.schema.names).to_batches(1 << 16):
+            sink = pa.BufferOutputStream()
+            csv.write_csv(rows, sink, options)
+            yield sink.getvalue()
 
 
-def _needs_quotes(column: pa.Array | pa.ChunkedArray) -> bool:
-    """Whether a text holds a character that some reader takes for syntax, or trims."""
-    if id_kind(column.type) != "text":
-        return False
-    for chunk in getattr(column, "chunks", [column]):
-        data = getattr(chunk, "dictionary", chunk).buffers()[-1]
-        text = data.to_pybytes() if data else b""
-        if any(character in text for character in b",\t\"\r\n #%;|'"):
-            return True
-    return False
+def _as_written(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """A column as CSV holds it: bytes and UUIDs as text, and text that no spreadsheet runs."""
+    column, kind = one_chunk(column), id_kind(column.type)
+    if kind in (None, "integer"):
+        return column
+    texts = column if kind == "text" and column.type != pa.string_view() else as_text(column)
+    if (safe := guarded(texts)) is not texts and not safe.equals(texts.cast(safe.type)):
+        warnings.warn(
+            "some ids would run as formulas in a spreadsheet, so they are written with an "
+            "apostrophe in front, which bigcomm takes away when it reads the table; Parquet keeps "
+            "them exact",
+            BigcommWarning,
+            stacklevel=2,
+        )
+    return safe

@@ -48,3 +48,12 @@ def test_tables_that_cannot_be_joined_are_refused(evaluate):
     assert "no node in common" in evaluate("node,label 8,a", node=[1], community=[0])
     assert "repeats a node" in evaluate("node,label 1,a 1,b", node=[1], community=[0])
     assert "one column" in evaluate("node,label 1,a", node=[1])
+
+
+def test_the_sides_of_a_bipartite_graph_are_joined_too(evaluate):
+    found = {"node": [1, 2, 1, 2], "side": [*"uuii"], "community": [0, 1, 1, 0]}
+    scores = evaluate("node,side,team 1,i,b 2,i,a 2,u,b 1,u,a 3,u,a", **found)
+    assert (scores["nodes"], scores["only_in_truth"], scores["ari"]) == (4, 1, 1)
+    assert "column side" in evaluate("node,label 1,a 2,b", **found)
+    assert "repeats a node" in evaluate("node,side,label 1,u,a 1,u,b", **found)
+    assert evaluate("node,side 1,left 2,right", node=[1, 2], community=[0, 1])["ari"] == 1

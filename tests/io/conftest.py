@@ -4,7 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from bigcomm.io.ids.coding import Coder, merge_vocabularies
+from bigcomm.io.formats.typed import Batches
+from bigcomm.io.ids.census import further_ids, review, take_census
+from bigcomm.io.ids.coding import Coder
 from bigcomm.io.options import ReadOptions
 from bigcomm.io.sources import open_edges
 
@@ -12,12 +14,16 @@ from bigcomm.io.sources import open_edges
 def read_rows(source, *, nodes=None, coders=2, pickled=False, **options):
     """Everything that reading gives, with the rows as a multiset of tuples of ids."""
     opened = open_edges(source, ReadOptions(**options))
-    parts = pickle.loads(pickle.dumps(opened.parts)) if pickled else opened.parts
-    workers = [Coder() for _ in range(coders)]
+    parts = opened.parts
+    if pickled:
+        sent = [part.portable() if isinstance(part, Batches) else [part] for part in parts]
+        parts = pickle.loads(pickle.dumps([part for group in sent for part in group]))
+    workers = [Coder(sided=opened.sided) for _ in range(coders)]
     batches = [batch for part in parts for batch in part()]
     coded = [workers[at % coders].encode(batch) for at, batch in enumerate(batches)]
     vocabularies = pickle.loads(pickle.dumps([worker.finish() for worker in workers]))
-    ids, lookups = merge_vocabularies(vocabularies, opened.declared_nodes, nodes)
+    census, lookups = take_census(vocabularies, further_ids(opened, nodes))
+    ids = census.ids
     names, edges = ids.to_pylist(), Counter()
     for at, (first, second, weights) in enumerate(coded):
         lookup = lookups[at % coders]
@@ -29,9 +35,9 @@ def read_rows(source, *, nodes=None, coders=2, pickled=False, **options):
         nodes=names,
         type=ids.type,
         edges=sorted(edges.elements()),
-        rows=sum(vocabulary.rows for vocabulary in vocabularies),
-        missing=sum(vocabulary.missing for vocabulary in vocabularies),
-        warnings=opened.warnings,
+        rows=census.tally.rows,
+        missing=census.tally.missing,
+        warnings=opened.warnings + review(census, opened),
         parts=len(parts),
     )
 

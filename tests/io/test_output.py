@@ -2,7 +2,12 @@
 
 import errno
 import os
+import signal
+import subprocess
+import sys
 import uuid
+from functools import partial
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -11,9 +16,10 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from bigcomm.errors import InputError, ResourceError
+import bigcomm
+from bigcomm.errors import BigcommWarning, InputError, ResourceError
 from bigcomm.io.columns import as_arrow, as_numpy
-from bigcomm.io.output import atomic_path, check_destination, write_table
+from bigcomm.io.output import atomic_path, check_destination, write_table, write_with_report
 from bigcomm.io.tables import match_ids, read_table
 
 AWKWARD = ["#tag", " padded ", "007", "a,b", 'say "x"', "two\nlines", "tab\there", "北京"]
@@ -85,9 +91,8 @@ def test_metadata_and_streams(tmp_path):
     assert (back["node"].to_pylist(), back.schema.metadata) == ([1, 2, 3], {b"report": b"{}"})
 
 
-@pytest.mark.parametrize("threads", [1, 3])
-def test_long_text_keeps_its_order(tmp_path, threads):
-    write_table(pa.table({"node": np.arange(500_000)}), path := tmp_path / "out.csv", None, threads)
+def test_long_text_keeps_its_order(tmp_path):
+    write_table(pa.table({"node": np.arange(500_000)}), path := tmp_path / "out.csv")
     assert path.read_text().split() == ["node", *map(str, range(500_000))]
 
 
@@ -158,3 +163,96 @@ def test_permissions_and_links_are_kept(tmp_path):
 def test_columns_round_trip(values):
     back = as_numpy(as_arrow(values)[1:])
     assert (back.dtype, back.tolist()) == (values.dtype, values[1:].tolist())
+
+
+FORMULAS = ["=1+1", "+SUM(1)", "-2+3!A1", "@cmd|' /C x'", "'=x", "''+(", "=\n"]
+HARMLESS = ["+4420", "-x_9", "@ann", "'quoted", "a=b", "f(x)"]
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv"])
+def test_formulas_are_guarded_and_come_back(tmp_path, ending):
+    path = tmp_path / f"out.{ending}"
+    with pytest.warns(BigcommWarning, match="apostrophe"):
+        write_table(result(FORMULAS + HARMLESS), path)
+    written = pd.read_csv(path, sep="," if ending == "csv" else "\t")["node"].tolist()
+    assert written == [f"'{id}" for id in FORMULAS] + HARMLESS
+    assert read_table(path)["node"].to_pylist() == FORMULAS + HARMLESS
+
+
+@pytest.mark.filterwarnings("error")
+def test_other_ids_and_all_parquet_stay_exact(tmp_path):
+    write_table(result(HARMLESS), tmp_path / "out.csv")
+    write_table(result(FORMULAS), tmp_path / "out.parquet")
+    assert pd.read_parquet(tmp_path / "out.parquet")["node"].tolist() == FORMULAS
+    assert read_table(tmp_path / "out.parquet")["node"].to_pylist() == FORMULAS
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv"])
+@pytest.mark.parametrize(
+    "odd", ["\0", "a\0b", "\x1b[31m", "\\N", "\x01", "\x1f", "\x0b\x85", "\ufeffa"]
+)
+def test_control_characters_come_back(tmp_path, ending, odd):
+    ids = [f"{odd}{at or ''}" for at in range(3)]
+    write_table(result(ids), tmp_path / f"out.{ending}")
+    assert read_table(tmp_path / f"out.{ending}")["node"].to_pylist() == ids
+
+
+@pytest.mark.parametrize(
+    "table",
+    sorted((Path(__file__).parent / "stored").glob("*/result-*")),
+    ids=lambda path: path.name,
+)
+@pytest.mark.filterwarnings("ignore::bigcomm.BigcommWarning")
+def test_tables_of_released_formats_open(table):
+    graph = bigcomm.load(table.with_name(f"edges-{table.stem.split('-')[1]}.csv"))
+    assert match_ids(graph.ids, read_table(table)["node"]).tolist() == list(range(graph.n_nodes))
+
+
+@pytest.mark.parametrize(("path", "mode"), [("/dev/stdout", "a"), ("/dev/fd/1", "r+"), ("-", "a")])
+def test_a_report_is_added_to_a_log(tmp_path, path, mode):
+    (tmp_path / "job.log").write_text("earlier\n")
+    script = (
+        "from bigcomm.io.output import atomic_path\n"
+        f"with atomic_path('{path}') as draft: draft.write_text('report ')\n"
+        "print('later')"
+    )
+    with (tmp_path / "job.log").open(mode) as log:
+        log.seek(0, os.SEEK_END)
+        subprocess.run([sys.executable, "-c", script], stdout=log, check=True)
+    assert (tmp_path / "job.log").read_text() == "earlier\nreport later\n"
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
+def test_a_table_and_its_report_are_replaced_together(tmp_path):
+    write, table, report = (
+        partial(write_table, result([1])),
+        tmp_path / "t.csv",
+        tmp_path / "r.json",
+    )
+    for path in (table, report):
+        path.write_text("earlier")
+    (tmp_path / "full.csv").symlink_to("/dev/full")
+    for places in ((table, "/dev/full"), (tmp_path / "full.csv", report)):
+        with pytest.raises(ResourceError, match="cannot be written"):
+            write_with_report(write, places[0], "{}", places[1])
+    assert (table.read_text(), report.read_text(), len(os.listdir(tmp_path))) == (
+        "earlier",
+        "earlier",
+        3,
+    )
+    write_with_report(write, table, "{}", report)
+    assert (len(read_table(table)), report.read_text()) == (1, "{}")
+
+
+@pytest.mark.parametrize("nohup", [False, True])
+def test_a_hangup_while_writing(tmp_path, nohup):
+    (tmp_path / "edges.csv").write_text("earlier")
+    script = (
+        "import os, signal, sys; from bigcomm.cli.main import main\n"
+        f"signal.signal(signal.SIGHUP, signal.{'SIG_IGN' if nohup else 'SIG_DFL'})\n"
+        "os.fsync = lambda _: signal.raise_signal(signal.SIGHUP)\n"
+        "sys.exit(main('generate -n 100 -K 2 -o edges.csv'.split()))"
+    )
+    code = subprocess.run([sys.executable, "-c", script], cwd=tmp_path).returncode
+    assert (code, os.listdir(tmp_path)) == (0 if nohup else 128 + signal.SIGHUP, ["edges.csv"])
+    assert ((tmp_path / "edges.csv").read_text() == "earlier") != nohup

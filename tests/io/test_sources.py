@@ -136,7 +136,8 @@ def test_large_files_come_in_bounded_parts(tmp_path):
         sizes = [len(batch.source) for part in parts for batch in part()]
         assert (len(parts), sum(sizes)) == (3, len(ids))
         assert max(sizes) <= 2**20
-        assert len(pickle.dumps(parts[-1])) < table.nbytes / 4
+        sent = parts[-1].portable() if source is table else parts[-1]
+        assert len(pickle.dumps(sent)) < table.nbytes / 4
         with pytest.raises(InputError, match="row 1200001: the weight is -1"):
             list(open_edges(source, ReadOptions()).parts[-1]())
 
@@ -184,7 +185,7 @@ def test_arrow_files(read, tmp_path, writer):
 
 def test_columns_that_hold_no_ids(read):
     with pytest.raises(InputError, match=r"'when' holds timestamp.*columns="):
-        read(pa.table({"when": pa.array([1], pa.timestamp("s")), "a": [1], "b": [2]}))
+        read(pa.table({"when": pa.array([1], pa.timestamp("s")), "who": [1]}))
     with pytest.raises(ParameterError, match="cannot read edges from dict"):
         read({"a": 1})
 
@@ -224,8 +225,6 @@ def test_other_shapes(read):
     assert read(np.array([[5, 6], [6, 7], [7, 5]])).edges == [(5, 6), (6, 7), (7, 5)]
     matrix = sparse.csr_array([[0, 0, 1], [1, 0, 0]])
     assert read(matrix, directed=True).edges == [(0, 4), (1, 2)]
-    with pytest.raises(InputError, match="square"):
-        read(matrix)
     with pytest.raises(InputError, match="row 0, column 1: the weight is -1"):
         read(np.array([[0, -1], [-1, 0]]))
 
@@ -310,6 +309,9 @@ def test_files_are_read_and_written_without_pandas(tmp_path):
     write(tmp_path / "a.parquet", src=["a", None], dst=["b", "c"], weight=[1, 2])
     write(tmp_path / "b.parquet", src=[1.0, None], dst=[2**60, 3])
     (tmp_path / "c.csv").write_text('from;to;weight\n"a b";1;1,5\n;2;1\n')
+    (tmp_path / "d.jsonl").write_text('{"from": 1, "to": 2, "weight": 1}')
+    (tmp_path / "e.csv").write_text("1,2\n2,3\n3,=x\n")
+    write(tmp_path / "f.parquet", who=[1], whom=[2], score=[-1])
     script = """if True:
         import pathlib, sys
         import pyarrow as pa
@@ -319,7 +321,7 @@ def test_files_are_read_and_written_without_pandas(tmp_path):
             coder = ids.Coder()
             for part in sources.open_edges(path, options.ReadOptions()).parts:
                 list(map(coder.encode, part()))
-            nodes, _ = ids.merge_vocabularies([coder.finish()], [5])
+            nodes, _ = ids.merge_vocabularies([coder.finish()])
             for name in ("out.parquet", "out.csv"):
                 output.write_table(pa.table({"node": nodes, "copy": nodes}), name)
                 tables.match_ids(columns.as_numpy(nodes), tables.read_table(name)["node"])

@@ -6,7 +6,7 @@ vocabularies then sorts the ids, so the numbers do not depend on who read what.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,11 +15,20 @@ from bigcomm.arrays import Floats, Ints
 from bigcomm.engine.buffers import allocate, copied
 from bigcomm.errors import InputError
 from bigcomm.io.columns import as_arrow, as_numpy
-from bigcomm.io.edges import Batch
-from bigcomm.io.ids.hashing import IntegerTable, TextTable, parse_integers, text_order
-from bigcomm.io.ids.kinds import as_bytes, id_kind, ids_from_values
+from bigcomm.io.edges import Batch, Stray
+from bigcomm.io.ids.hashing import (
+    Afford,
+    IntegerTable,
+    TextTable,
+    parse_integers,
+    text_order,
+    unlimited,
+)
+from bigcomm.io.ids.kinds import as_bytes, id_kind
 from bigcomm.io.limits import check_node_count
 from bigcomm.kernels.ids import code_dense
+
+SOURCE, TARGET = 1, 2  # the bits of `ends`
 
 
 class CodedEdges(NamedTuple):
@@ -30,19 +39,36 @@ class CodedEdges(NamedTuple):
     weights: Floats
 
 
+class Tally(NamedTuple):
+    """The rows that were read. `missing` includes those of weight `zero`."""
+
+    rows: int = 0
+    missing: int = 0
+    zero: int = 0
+    stray: Stray | None = None  # the first
+
+    def plus(self, other: "Tally") -> "Tally":
+        strays = filter(None, (self.stray, other.stray))
+        first = min(strays, key=lambda stray: stray.order, default=None)
+        return Tally(
+            self.rows + other.rows, self.missing + other.missing, self.zero + other.zero, first
+        )
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     """The ids that one coder met. Codes run through `seen`, then `integers`, then `texts`.
 
     `kinds` holds the `id_kind`s met, and "uint64", "huge" (2^63 and above) and "negative".
+    `ends` says for each code whether it was a source, a target or both; it may be cut short.
     """
 
     seen: Ints
     integers: pa.Array | None
     texts: pa.Array | None
     kinds: frozenset[str]
-    rows: int
-    missing: int
+    tally: Tally
+    ends: Ints
 
 
 class Coder:
@@ -50,31 +76,45 @@ class Coder:
 
     Small integers are their own codes. From the first that is not, integers go through a hash
     table, and from the first text all ids do. An id may so get several codes, all of which
-    the merge maps to one node.
+    the merge maps to one node. A `sided` coder notes at which ends of edges each id stood.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, afford: Afford = unlimited, *, sided: bool = False) -> None:
+        self._afford = afford
         self._seen = np.zeros(0, np.uint8)
         self._integers: IntegerTable | None = None
         self._texts: TextTable | None = None
         self._kinds: set[str] = set()
-        self._rows = self._missing = 0
+        self._tally = Tally()
+        self._sided = sided
+        self._ends: Ints = np.zeros(0, np.uint8)
 
     def encode(self, batch: Batch) -> CodedEdges:
         """The rows that are edges; the ids of the other rows still count as nodes."""
         source = self.add(batch.source, spelled=batch.spelled)
         target = self.add(batch.target, spelled=batch.spelled)
         weights = np.empty(0) if batch.weights is None else copied(batch.weights)
-        self._rows += len(source)
+        self.mark(source, SOURCE)
+        self.mark(target, TARGET)
+        rows, zero = len(source), 0
         gaps = batch.source.null_count or batch.target.null_count or self._texts is not None
         if (gaps and min(source.min(initial=0), target.min(initial=0)) < 0) or not weights.all():
             kept = (source >= 0) & (target >= 0)
             if len(weights):
+                zero = int(np.count_nonzero(kept & (weights == 0)))
                 kept &= weights > 0
                 weights = weights[kept]
             source, target = source[kept], target[kept]
-            self._missing += len(kept) - len(source)
+        self._tally = self._tally.plus(Tally(rows, rows - len(source), zero, batch.stray))
         return CodedEdges(source, target, weights)
+
+    def mark(self, codes: Ints, ends: int | Ints) -> None:
+        """Note the `ends` at which these codes stood: one for all, or one for each."""
+        if self._sided:
+            if (more := int(codes.max(initial=-1)) + 1 - len(self._ends)) > 0:
+                self._ends = np.pad(self._ends, (0, more))
+            present = codes >= 0
+            self._ends[codes[present]] |= ends if isinstance(ends, int) else ends[present]
 
     def add(self, ids: pa.Array, *, spelled: bool = False) -> Ints:
         """The codes of ids in a type of `exact_ids`; -1 for a null or an empty text."""
@@ -83,12 +123,13 @@ class Coder:
             if ids.null_count < len(ids):
                 codes[as_numpy(ids.is_valid())] = self.add(ids.drop_null(), spelled=spelled)
             return codes
-        if spelled and self._texts is None and (integers := parse_integers(ids)) is not None:
+        spelled = spelled and self._texts is None and ids.type != pa.int64()
+        if spelled and (integers := parse_integers(ids)) is not None:
             ids = integers
         self._kinds.add(str(id_kind(ids.type)))
         if self._texts is None and pa.types.is_integer(ids.type):
             return self._add_integers(ids)
-        self._texts = self._texts or TextTable()
+        self._texts = self._texts or TextTable(afford=self._afford)
         codes = self._texts.encode(as_bytes(ids))
         first = len(self._seen) + (self._integers.count if self._integers else 0)
         return _shifted(codes, first, self._texts.count)
@@ -97,7 +138,7 @@ class Coder:
         """All that the merge needs to know."""
         integers, texts = (table and table.ids() for table in (self._integers, self._texts))
         kinds = frozenset(self._kinds)
-        return Vocabulary(self._seen, integers, texts, kinds, self._rows, self._missing)
+        return Vocabulary(self._seen, integers, texts, kinds, self._tally, self._ends)
 
     def _add_integers(self, ids: pa.Array) -> Ints:
         unsigned = ids.type == pa.uint64()
@@ -136,37 +177,33 @@ def _shifted(codes: Ints, first: int, count: int) -> Ints:
 
 
 def merge_vocabularies(
-    vocabularies: Sequence[Vocabulary], *extra_ids: Any
+    every: Sequence[Vocabulary], afford: Afford = unlimited
 ) -> tuple[pa.Array, list[Ints]]:
     """The sorted ids, and for each vocabulary the position of each code among them.
 
-    An empty lookup means that the codes are the positions already. Each of `extra_ids` is None
-    or a collection of further ids.
+    An empty lookup means that the codes are the positions already.
     """
-    every = list(vocabularies)
-    for ids in extra_ids:
-        if ids is not None:
-            every.append(_vocabulary_of(ids_from_values(ids, "nodes"), every))
     kinds = frozenset().union(*(vocabulary.kinds for vocabulary in every))
     if kinds & {"text", "binary", "UUID"}:
-        nodes, lookups = _merge_hashed(every, _text_type(kinds))
-    else:
-        if {"huge", "negative"} <= kinds:
-            raise InputError(
-                "the ids include negative numbers and numbers of 2^63 and above, which no "
-                "64-bit type holds together; store them as text"
-            )
-        kind = pa.uint64() if "uint64" in kinds and "negative" not in kinds else pa.int64()
-        dense = all(vocabulary.integers is None for vocabulary in every)
-        nodes, lookups = (_merge_dense if dense else _merge_hashed)(every, kind)
-    return nodes, lookups[: len(vocabularies)]
+        return _merge_hashed(every, _text_type(kinds), afford)
+    if {"huge", "negative"} <= kinds:
+        raise InputError(
+            "the ids include negative numbers and numbers of 2^63 and above, which no "
+            "64-bit type holds together; store them as text"
+        )
+    kind = pa.uint64() if "uint64" in kinds and "negative" not in kinds else pa.int64()
+    dense = all(vocabulary.integers is None for vocabulary in every)
+    return _merge_dense(every, kind) if dense else _merge_hashed(every, kind, afford)
 
 
-def _vocabulary_of(ids: pa.Array, others: list[Vocabulary]) -> Vocabulary:
+def vocabulary_of(
+    ids: pa.Array, others: Sequence[Vocabulary] = (), ends: Ints | None = None
+) -> Vocabulary:
     """Further ids. Given as text, they do not turn a graph's integer ids into text needlessly."""
     integers = any("integer" in other.kinds for other in others)
-    coder = Coder()
-    coder.add(ids, spelled=integers and ids.type == pa.large_string())
+    coder = Coder(sided=ends is not None)
+    codes = coder.add(ids, spelled=integers and ids.type == pa.large_string())
+    coder.mark(codes, 0 if ends is None else ends)
     return coder.finish()
 
 
@@ -178,7 +215,7 @@ def _text_type(kinds: frozenset[str]) -> pa.DataType:
     return pa.uuid()
 
 
-def _merge_dense(every: list[Vocabulary], kind: pa.DataType) -> tuple[pa.Array, list[Ints]]:
+def _merge_dense(every: Sequence[Vocabulary], kind: pa.DataType) -> tuple[pa.Array, list[Ints]]:
     seen = np.zeros(max((len(vocabulary.seen) for vocabulary in every), default=0), np.bool_)
     for vocabulary in every:
         seen[: len(vocabulary.seen)] |= vocabulary.seen.view(np.bool_)
@@ -187,10 +224,13 @@ def _merge_dense(every: list[Vocabulary], kind: pa.DataType) -> tuple[pa.Array, 
     return as_arrow(ids).view(kind), [lookup] * len(every)
 
 
-def _merge_hashed(every: list[Vocabulary], kind: pa.DataType) -> tuple[pa.Array, list[Ints]]:
+def _merge_hashed(
+    every: Sequence[Vocabulary], kind: pa.DataType, afford: Afford
+) -> tuple[pa.Array, list[Ints]]:
     integers = pa.types.is_integer(kind)
     lists = [_listed(vocabulary, integers) for vocabulary in every]
-    table = (IntegerTable if integers else TextTable)(max(map(len, lists)))
+    most = max(map(len, lists))
+    table = IntegerTable(most) if integers else TextTable(most, afford)
     codes = [table.encode(ids) for ids in lists]
     ids = table.ids()
     del table, lists
@@ -199,6 +239,7 @@ def _merge_hashed(every: list[Vocabulary], kind: pa.DataType) -> tuple[pa.Array,
         order: Ints = np.argsort(values)
         nodes = as_arrow(values[order])
     else:
+        afford(ids.nbytes)
         order = text_order(ids)
         nodes = ids.take(as_arrow(order))
         nodes = nodes.cast(pa.binary(16)).view(kind) if kind == pa.uuid() else nodes.view(kind)

@@ -1,6 +1,7 @@
 """Growing hash tables that number ids in order of first sight."""
 
 import os
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,12 @@ from bigcomm.kernels import ids as kernels
 _FIRST_SIZE = 1 << 12
 # Hashes of this many texts stay in the cache until they are used.
 _CHUNK = 1 << 15
+
+Afford = Callable[[int], None]  # refuses if so many more bytes would pass the memory limit
+
+
+def unlimited(size: int) -> None:
+    """The `Afford` of a process that has no limit of ours, such as a Dask worker."""
 
 
 class IntegerTable:
@@ -50,8 +57,9 @@ class IntegerTable:
 class TextTable:
     """Codes for `large_binary` ids; the empty text gets -1."""
 
-    def __init__(self, expected: int = 0) -> None:
+    def __init__(self, expected: int = 0, afford: Afford = unlimited) -> None:
         self.count = 0
+        self._afford = afford
         self._slots = np.zeros(_size_for(expected), np.int64)
         self._records = np.empty(2 * len(self._slots), np.int64)
         self._used = 1
@@ -64,6 +72,7 @@ class TextTable:
         done = 0
         while done < len(ids):
             chunk = hashes[: len(ids) - done]
+            self._afford(int(offsets[done + len(chunk)] - offsets[done]))
             kernels.hash_texts(offsets[done:], data, chunk)
             table = self._slots, self._records, self._used, self.count, _capacity(len(self._slots))
             reached, self._used, self.count = kernels.code_texts(
@@ -76,6 +85,7 @@ class TextTable:
 
     def ids(self) -> pa.Array:
         """The ids, in the order of their codes."""
+        self._afford(8 * self._used)
         offsets = np.zeros(self.count + 1, np.int64)
         data = np.empty(8 * (self._used - 1 - self.count), np.uint8)
         kernels.unpack_texts(self._records, self._records.view(np.uint8), offsets, data)
@@ -84,6 +94,7 @@ class TextTable:
 
     def _grow(self) -> None:
         if self.count < _capacity(len(self._slots)):
+            self._afford(8 * self._used)
             records = np.empty(2 * len(self._records), np.int64)
             records[: self._used] = self._records[: self._used]
             self._records = records
@@ -117,7 +128,7 @@ def text_order(texts: pa.Array) -> Ints:
 
 
 def parse_integers(texts: pa.Array) -> pa.Array | None:
-    """Texts without nulls as int64, if every one is a plainly written integer."""
+    """Texts as int64, if every one is a plainly written integer; a null is not."""
     values = np.empty(len(texts), np.int64)
     return as_arrow(values) if kernels.plain_integers(*text_buffers(texts), values) else None
 

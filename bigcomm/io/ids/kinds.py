@@ -46,11 +46,7 @@ def exact_ids(column: pa.Array, place: Callable[[int], str]) -> pa.Array:
         return _whole_decimals(column, place)
     match id_kind(column.type):
         case "integer":
-            return (
-                as_arrow(as_numpy(column).astype(np.int64))
-                if not column.null_count
-                else (column.cast(pa.int64()))
-            )
+            return column.cast(pa.int64())
         case "text":
             return column.cast(pa.large_string())
         case "binary":
@@ -63,14 +59,14 @@ def exact_ids(column: pa.Array, place: Callable[[int], str]) -> pa.Array:
 def _whole_floats(column: pa.Array, place: Callable[[int], str]) -> pa.Array:
     values = as_numpy(column)
     present = ~np.isnan(values)
-    # Above 2^53 (2^24 for float32) neighbouring ids have already been rounded to one value.
+    # From 2^53 (2^24 for float32) up, neighbouring ids have already been rounded to one value.
     digits = np.finfo(values.dtype).nmant + 1
-    inexact = present & ((values != np.floor(values)) | (np.abs(values) > 2.0**digits))
+    inexact = present & ((values != np.floor(values)) | (np.abs(values) >= 2.0**digits))
     if inexact.any():
         row = int(inexact.argmax())
         raise InputError(
             f"{place(row)}: the id {float(values[row])!r} is a float that is not a whole number "
-            f"up to 2^{digits}, so it may have been rounded; store ids as integers or text"
+            f"below 2^{digits}, so it may have been rounded; store ids as integers or text"
         )
     whole = np.where(present, values, 0).astype(np.int64)
     buffers = [as_arrow(present).buffers()[1], pa.py_buffer(whole)]
@@ -95,6 +91,8 @@ def ids_from_values(values: Any, name: str) -> pa.Array:
         raise InputError(f"{name} must be a collection of ids, not {values!r:.60}")
     if isinstance(values, pa.Array | pa.ChunkedArray):
         column = one_chunk(values)
+    elif isinstance(values, np.ndarray) and hasattr(values, "mask"):
+        column = pa.array(values.tolist() if values.dtype.kind in "OU" else values)
     elif isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "iuf":
         column = as_arrow(values)
     else:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,9 +14,12 @@ from bigcomm.errors import InputError
 from bigcomm.io.columns import as_arrow, one_chunk
 from bigcomm.io.limits import MAX_LINE_BYTES, line_too_long
 from bigcomm.io.text.dialect import Dialect
+from bigcomm.io.text.fields import NULL
 from bigcomm.kernels import text as kernels
 
 BREAK = re.compile(rb"[\r\n]")
+# The parsers take one byte, so a longer delimiter becomes this one, padded with blanks.
+_STAND_IN = "\x1f"
 _FAULTS = {
     kernels.OPEN_QUOTE: 'opens a quote that is never closed; write a " in a quoted field as ""',
     kernels.STRAY_QUOTE: "has a quote that is not closed at the end of its field; "
@@ -81,6 +85,8 @@ class Parser:
         if not data.isascii():
             decoded(data[:end], place)
         data = _without_line(data, self.dialect.repeated)
+        if self._delimiter != self.dialect.delimiter:
+            data = data.replace(self.dialect.delimiter.encode(), self._padded.encode())
         block = np.frombuffer(data, np.uint8, end)
         columns = self._parse_integers(block) or self._parse_strict(data, block)
         if columns is None:
@@ -89,31 +95,39 @@ class Parser:
             if status != kernels.DONE and not unfinished:
                 line = BREAK.split(data[end : end + 200])[0].decode(errors="replace")
                 raise InputError(f"{place(end)}: {line!r:.80} {_FAULTS[status]}")
-            columns = self._columns(tidy, max(self.positions) + 1)
-        return Rows(columns, lambda row: place(self._tidy(block, row)[1])), min(end, size)
+            columns = self._columns(tidy, max(self.positions) + 1, data)
+        return Rows(columns, partial(self._place, data, len(block), line_at)), min(end, size)
+
+    @property
+    def _delimiter(self) -> str:
+        return self.dialect.delimiter if len(self._padded) == 1 else _STAND_IN
+
+    @property
+    def _padded(self) -> str:
+        return _STAND_IN.ljust(len(self.dialect.delimiter.encode()))
+
+    def _place(self, data: bytes, size: int, line_at: Callable[[int], int], row: int) -> str:
+        offset = self._tidy(np.frombuffer(data, np.uint8, size), row)[1]
+        return f"{self.name}, line {line_at(offset)}"
 
     def _parse_integers(self, block: Any) -> list[pa.Array] | None:
         """The usual large edge list, at several times the speed of reading its ids as text."""
         if not self.integers or not len(block):
             return None
         columns = [allocate(len(block) // (2 * self.dialect.width) + 1, np.int64) for _ in range(2)]
-        form = (
-            ord(self.dialect.delimiter),
-            self.dialect.width,
-            (self.positions[0], self.positions[1]),
-        )
+        form = ord(self._delimiter), self.dialect.width, (self.positions[0], self.positions[1])
         rows = kernels.integer_rows(block, *form, *columns)
         return None if rows < 0 else [as_arrow(column[:rows]) for column in columns]
 
     def _parse_strict(self, data: bytes, block: Any) -> list[pa.Array] | None:
         """The columns of a block that needs no tidying, as most blocks do not."""
-        delimiter = ord(self.dialect.delimiter)
+        delimiter = ord(self._delimiter)
         bare = not any(byte in data for byte in b'"#% \t' if byte != delimiter or byte == ord(" "))
         lines = 0 if bare or not len(block) else kernels.strict_lines(block, delimiter)
         if lines < 0:
             return None
         try:
-            columns = self._columns(block, self.dialect.width)
+            columns = self._columns(block, self.dialect.width, data)
         except pa.ArrowInvalid:
             return None
         # Arrow lets a stray quote swallow lines silently.
@@ -122,11 +136,11 @@ class Parser:
     def _tidy(self, block: Any, max_rows: int = -1) -> tuple[int, int, Any]:
         dialect, out = self.dialect, np.empty(len(block) + 1, np.uint8)
         width = len(block) if dialect.ragged else dialect.width
-        form = ord(dialect.delimiter), max(self.positions) + 1, width, dialect.marked_ids
+        form = ord(self._delimiter), max(self.positions) + 1, width, dialect.marked_ids
         status, end, written = kernels.tidy_rows(block, out, *form, max_rows)
         return status, end, out[:written]
 
-    def _columns(self, block: Any, width: int) -> list[pa.Array]:
+    def _columns(self, block: Any, width: int, data: bytes) -> list[pa.Array]:
         from pyarrow import csv
 
         if not len(block):
@@ -138,13 +152,19 @@ class Parser:
             csv.ReadOptions(
                 use_threads=False, block_size=len(block), column_names=list(map(str, range(width)))
             ),
-            csv.ParseOptions(delimiter=self.dialect.delimiter, newlines_in_values=True),
+            csv.ParseOptions(delimiter=self._delimiter, newlines_in_values=True),
             csv.ConvertOptions(
                 check_utf8=False,
                 column_types=dict.fromkeys(wanted, pa.large_string()),
-                null_values=[""],
+                null_values=["", NULL],
                 strings_can_be_null=True,
+                quoted_strings_can_be_null=b"\\" not in data or f'"{NULL}"'.encode() not in data,
                 include_columns=wanted,
             ),
         )
-        return list(map(one_chunk, table.columns))
+        columns = list(map(one_chunk, table.columns))
+        if self._delimiter == self.dialect.delimiter or b'"' not in data:
+            return columns
+        from pyarrow.compute import replace_substring
+
+        return [replace_substring(each, self._padded, self.dialect.delimiter) for each in columns]

@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from bigcomm.errors import InputError
-from bigcomm.io.files import compression, display_name, is_regular, open_bytes, reading
+from bigcomm.io.files import compression, open_bytes, open_seekable, reading
 from bigcomm.io.limits import MAX_LINE_BYTES, line_too_long
+from bigcomm.io.locations import File, overlapped
 from bigcomm.io.options import ReadOptions
 from bigcomm.io.text.blocks import BREAK, Parser, Rows, after_last_break, decoded
 from bigcomm.io.text.dialect import sniff
@@ -23,7 +23,7 @@ from bigcomm.io.text.fields import Line, first_lines, line_breaks
 BLOCK_BYTES = 8 << 20
 _PART_BYTES = 8 << 20
 _MAX_PARTS = 1024
-
+_HEAD_BYTES = 1 << 14
 
 Piece = Callable[[], Iterator[Rows]]
 
@@ -31,26 +31,29 @@ Piece = Callable[[], Iterator[Rows]]
 class TextFile:
     """A text file whose first lines have been read; `dialect` is None if it holds no rows."""
 
-    def __init__(self, path: Path, options: ReadOptions, expected: Sequence[str] = ()) -> None:
-        self.path, self.encoding, self.name = path, options.encoding, display_name(path)
-        with reading(path, "text"):
-            stream = open_bytes(path, self.encoding)
+    def __init__(self, file: File, options: ReadOptions, expected: Sequence[str] = ()) -> None:
+        self.file, self.encoding, self.name = file, options.encoding, file.name
+        with reading(file, "text"):
+            stream = open_bytes(file, self.encoding, 4 * _HEAD_BYTES)
             try:
                 self._head, self.text, lines = self._read_head(stream)
             finally:
-                if is_regular(path):
+                if file.size is not None:
                     stream.close()
         # A pipe cannot be opened again.
-        self._pipe = None if is_regular(path) else stream
+        self._pipe = stream if file.size is None else None
+        if foreign := re.match(r'\W*%(MatrixMarket)|\W?\s*(?:\[\s*)?{\s*"', self.text):
+            form, ending = ("Matrix Market", ".mtx") if foreign[1] else ("JSON", ".jsonl")
+            raise InputError(f"{file} is {form}; pass a file that ends in {ending} or {ending}.gz")
         self.dialect = sniff(self.name, self.text, lines, options, expected)
 
     def _read_head(self, stream: Any) -> tuple[bytes, str, list[Line]]:
         head = b""
         while True:
-            more = stream.read(max(1 << 14, 3 * len(head)))
+            more = stream.read(min(max(_HEAD_BYTES, 3 * len(head)), BLOCK_BYTES + _HEAD_BYTES))
             head += more
             whole = head[: after_last_break(head)] if more else head + b"\n"
-            if b"\0" in head[:4096]:
+            if re.match(rb"[\r\n]*[^\r\n]*\0", head[:4096]):  # later on, an id may hold one
                 raise InputError(
                     f"{self.name} is not {self.encoding} text: it holds NUL bytes; for UTF-16 pass "
                     "encoding='utf-16', and give a compressed or binary file its usual ending"
@@ -67,10 +70,10 @@ class TextFile:
 
     def estimated_rows(self) -> int | None:
         """The rows that the size of the file suggests."""
-        if self._pipe is not None:
+        if self.file.size is None:
             return None
         # Edge lists shrink to about a quarter.
-        size = self.path.stat().st_size * (4 if compression(self.path) else 1)
+        size = self.file.size * (4 if compression(self.file) else 1)
         return size * line_breaks(self._head) // max(len(self._head), 1)
 
     def pieces(self, positions: tuple[int, ...], integers: bool = False) -> list[Piece]:
@@ -80,65 +83,67 @@ class TextFile:
         parser = Parser(self.name, self.dialect, positions, integers)
         if self._pipe is not None:
             return [partial(_read_stream, parser, self._pipe, self._head, start)]
-        if compression(self.path) or self.encoding != "utf-8":
-            return [partial(_read_whole, parser, self.path, self.encoding, start)]
-        with reading(self.path, "text"):
-            bounds = _row_bounds(self.path, start, self.dialect.delimiter)
-        return [partial(_read_range, parser, self.path, *span) for span in pairwise(bounds)]
+        if compression(self.file) or self.encoding != "utf-8":
+            return [partial(_read_whole, parser, self.file, self.encoding, start)]
+        with reading(self.file, "text"):
+            bounds = _row_bounds(self.file, start, self.dialect.delimiter)
+        return [partial(_read_range, parser, self.file, *span) for span in pairwise(bounds)]
 
 
-def _row_bounds(path: Path, start: int, delimiter: str) -> list[int]:
+def _row_bounds(file: File, start: int, delimiter: str) -> list[int]:
     """Offsets that cut the file between rows.
 
     A line break may lie inside a quoted field. It does not if the text after it cannot be the
     rest of one, that is, if the next lone quote is not the end of a field.
     """
-    size = path.stat().st_size
+    size = file.size or 0
     step = max(_PART_BYTES, min(size // 16, 32 * _PART_BYTES), size // _MAX_PARTS)
-    closes = re.compile(rb'(?:[^"]++|"")*+"[ \t\r\n%b]' % re.escape(delimiter.encode()))
-    bounds = [start]
-    with path.open("rb") as file:
-        for offset in range(start + step, size - step // 4, step):
-            for reach in (1 << 14, MAX_LINE_BYTES):
-                file.seek(offset)
-                window = file.read(reach) + (b"\n" if offset + reach >= size else b"")
-                found = BREAK.search(window)
-                quote = window.find(b'"', found.end()) if found else -1
-                if quote >= 0 and window[quote + 1 : quote + 2] not in (b'"', b""):
-                    break
-            if found and (quote < 0 or not closes.match(window, quote)):
-                bounds.append(min(offset + found.end(), size))
-    return [*bounds, size]
+    closes = re.compile(rb'(?:[^"]++|"")*+"([ \t\r\n]|%b)' % re.escape(delimiter.encode()))
+
+    def bound(offset: int) -> int | None:
+        for reach in (_HEAD_BYTES, MAX_LINE_BYTES):
+            window = opened.read_at(reach, offset) + (b"\n" if offset + reach >= size else b"")
+            found = BREAK.search(window)
+            quote = window.find(b'"', found.end()) if found else -1
+            if quote >= 0 and window[quote + 1 : quote + 2] not in (b'"', b""):
+                break
+        safe = found and (quote < 0 or not closes.match(window, quote))
+        return min(offset + found.end(), size) if found and safe else None
+
+    if not (offsets := range(start + step, size - step // 4, step)):
+        return [start, size]
+    with open_seekable(file) as opened:
+        return [start, *filter(None, overlapped(bound, offsets)), size]
 
 
-def _read_range(parser: Parser, path: Path, start: int, stop: int) -> Iterator[Rows]:
-    with reading(path, "text"), path.open("rb") as file:
+def _read_range(parser: Parser, file: File, start: int, stop: int) -> Iterator[Rows]:
+    with reading(file, "text"), open_seekable(file) as opened:
         while start < stop:
             for reach in (BLOCK_BYTES, BLOCK_BYTES + MAX_LINE_BYTES):
                 last = stop - start <= reach + reach // 4
                 size = stop - start if last else reach
-                file.seek(start)
-                if len(data := file.read(size)) < size:
+                if len(data := opened.read_at(size, start)) < size:
                     raise EOFError("it shrank while it was being read")
-                rows, used = parser.parse(data, last, partial(_line_in_file, path, start))
+                rows, used = parser.parse(data, last, partial(_line_in_file, file, start))
                 if used:
                     break
             yield rows
             start = stop if last else start + used
 
 
-def _line_in_file(path: Path, start: int, offset: int) -> int:
+def _line_in_file(file: File, start: int, offset: int) -> int:
     """The line at `start + offset`; lines are counted only when an error needs one."""
     line = 1
-    with path.open("rb") as file:
-        while data := file.read(min(start + offset - file.tell(), BLOCK_BYTES)):
-            line = _line_in(data + file.peek(1)[:1], line, len(data))
+    with reading(file, "text"), open_seekable(file) as opened:
+        for at in range(0, start + offset, BLOCK_BYTES):
+            size = min(start + offset - at, BLOCK_BYTES)
+            line = _line_in(opened.read_at(size + 1, at), line, size)
     return line
 
 
-def _read_whole(parser: Parser, path: Path, encoding: str, start: int) -> Iterator[Rows]:
-    with reading(path, "text"):
-        stream = open_bytes(path, encoding)
+def _read_whole(parser: Parser, file: File, encoding: str, start: int) -> Iterator[Rows]:
+    with reading(file, "text"):
+        stream = open_bytes(file, encoding)
         head = b""
         while len(head) <= start and (more := stream.read(start + 1)):
             head += more

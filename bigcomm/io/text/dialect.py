@@ -20,6 +20,7 @@ from bigcomm.io.text.headers import are_known, header_row, is_full, is_numeric, 
 # KONECT's first line gives the kind of graph and the meaning of the third column.
 _KONECT = re.compile(r"%\s*(sym|asym|bip)\s+(\w+)\s*")
 _KONECT_WEIGHTS = ("positive", "posweighted", "multiposweighted")
+_KONECT_SIGNS = {"signed": "hostile", "multisigned": "hostile", "dynamic": "removed"}
 
 
 @dataclass
@@ -129,6 +130,12 @@ def _read_preamble(
 ) -> None:
     """Use what the comments above a file without a header row say."""
     if konect := _KONECT.fullmatch(lines[0].text):
+        if konect[2] in _KONECT_SIGNS and options.weight is None:
+            raise InputError(
+                f"{place(lines[0])}: in KONECT's {konect[2]} format, -1 in the third column marks "
+                f"a {_KONECT_SIGNS[konect[2]]} edge; keep only the edges that should count, or "
+                "pass weight=False to count every row"
+            )
         dialect.two_id_spaces = konect[1] == "bip"
         dialect.weight = 2 if konect[2] in _KONECT_WEIGHTS and dialect.width > 2 else None
         dialect.ragged = True

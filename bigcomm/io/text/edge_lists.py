@@ -4,24 +4,28 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import pyarrow as pa
 
-from bigcomm.errors import InputError
-from bigcomm.io.edges import Batch, EdgeSource, make_batch
-from bigcomm.io.files import is_regular
-from bigcomm.io.naming import choose_columns
+from bigcomm.io.choice import Columns, choose_columns
+from bigcomm.io.columns import as_numpy
+from bigcomm.io.doubts import NUMBERS, kind_of
+from bigcomm.io.edges import Batch, EdgeSource, Stray, make_batch
+from bigcomm.io.ids.hashing import parse_integers
+from bigcomm.io.locations import File
 from bigcomm.io.options import ReadOptions
+from bigcomm.io.text.blocks import Rows
 from bigcomm.io.text.delimited import Piece, TextFile
 from bigcomm.io.text.dialect import Dialect
+from bigcomm.io.text.fields import is_number
 
+_INTEGER = re.compile(r"^-?[0-9]+$")
 _FLOAT = re.compile(r"-?\d+\.0|\d\.\d+[eE]\+\d+")
 
 
-def shared_header(paths: list[Path], options: ReadOptions) -> list[str]:
+def shared_header(files: list[File], options: ReadOptions) -> list[str]:
     """The column names of a file in several parts, as far as its first parts tell them."""
-    dialects = [TextFile(path, options).dialect for path in paths[:4] if is_regular(path)]
+    dialects = [TextFile(file, options).dialect for file in files[:4] if file.size]
     found = [dialect for dialect in dialects if dialect]
     if names := next((dialect.names for dialect in found if dialect.names), None):
         return names
@@ -33,35 +37,54 @@ def shared_header(paths: list[Path], options: ReadOptions) -> list[str]:
     return found[0].sample[0] if repeats else []
 
 
-def open_edge_list(path: Path, options: ReadOptions, header: Sequence[str] = ()) -> EdgeSource:
+def open_edge_list(file: File, options: ReadOptions, header: Sequence[str] = ()) -> EdgeSource:
     """A delimited or blank-separated file; `header` is that of the other parts of its table."""
-    file = TextFile(path, options, header)
-    dialect = file.dialect
-    if re.match(r"\W*%MatrixMarket", file.text):
-        raise InputError(f"{file.name} is Matrix Market; pass a file that ends in .mtx or .mtx.gz")
+    text = TextFile(file, options, header)
+    dialect = text.dialect
     if dialect is None:
         return EdgeSource(file.name, [], False, 0)
     if len(header) == dialect.width and dialect.names in (None, list(header)):
         dialect.names, dialect.warnings = list(header), []
     if dialect.weight and (options.weight is None or options.weight is True):
         options = replace(options, weight=dialect.weight)
-    positions, warnings = choose_columns(file.name, dialect.names, dialect.width, options)
-    warnings = dialect.warnings + warnings + _id_warnings(file.name, dialect, positions[:2])
+    if options.bipartite is not None:
+        dialect.two_id_spaces = False
+    # The sample is not sent along with each part.
+    rows, dialect.sample = dialect.sample, []
+    cells = [[row[at] if at < len(row) else "" for row in rows] for at in range(dialect.width)]
+    columns = Columns(
+        file.name,
+        dialect.names,
+        dialect.width,
+        lambda: cells,
+        lambda at: _least(cells[at]),
+        partitions=file.partitions,
+    )
+    positions, warnings = choose_columns(columns, options)
+    ends = [list(filter(None, cells[position])) for position in positions[:2]]
+    warnings = dialect.warnings + warnings + _id_warnings(file.name, dialect, ends[0] + ends[1])
+    counted = [2 * len(list(filter(_INTEGER.match, end))) > len(end) for end in ends]
+    pieces = text.pieces(positions, integers=len(positions) == 2 and not dialect.two_id_spaces)
+    parts = [
+        partial(_read, piece, dialect, counted, (file.name, at)) for at, piece in enumerate(pieces)
+    ]
     names = dialect.names and tuple(dialect.names[position] for position in positions)
-    dialect.sample = []
-    integers = len(positions) == 2 and not dialect.two_id_spaces
-    parts = [partial(_read, piece, dialect) for piece in file.pieces(positions, integers)]
-    source = EdgeSource(file.name, list(parts), len(positions) > 2, file.estimated_rows())
+    source = EdgeSource(file.name, list(parts), len(positions) > 2, text.estimated_rows())
     return replace(source, warnings=warnings, column_names=names or None)
 
 
-def _id_warnings(name: str, dialect: Dialect, ends: tuple[int, ...]) -> list[str]:
+def _least(cells: list[str]) -> float | None:
+    if kind_of(cells) not in NUMBERS:
+        return None
+    return min((float(cell.replace(",", ".")) for cell in cells if is_number(cell)), default=0)
+
+
+def _id_warnings(name: str, dialect: Dialect, cells: list[str]) -> list[str]:
     if dialect.two_id_spaces:
         return [
             f"{name} declares a bipartite graph that numbers each side from 1, so the nodes are "
-            "named left:1, right:1 and so on"
+            "named left:1, right:1 and so on; pass bipartite=True to keep the numbers"
         ]
-    cells = [row[end] for row in dialect.sample for end in ends if end < len(row) and row[end]]
     floats = list(filter(_FLOAT.fullmatch, cells))
     if floats and any(cell.isdigit() for cell in cells):
         return [
@@ -71,8 +94,15 @@ def _id_warnings(name: str, dialect: Dialect, ends: tuple[int, ...]) -> list[str
     return []
 
 
-def _read(piece: Piece, dialect: Dialect) -> Iterator[Batch]:
-    for columns, place in piece():
+def _read(
+    piece: Piece, dialect: Dialect, counted: list[bool], order: tuple[str, int]
+) -> Iterator[Batch]:
+    """`counted` says which of the two ends are mostly integers in the file's first rows."""
+    stray = None
+    for rows in piece():
+        columns, place = rows
+        if stray is None and not dialect.two_id_spaces:
+            stray = _parse_ends(rows, counted, order)
         if dialect.two_id_spaces or dialect.weight == 3:
             import pyarrow.compute as pc
         if dialect.weight == 3 and len(columns) > 2:
@@ -82,7 +112,24 @@ def _read(piece: Piece, dialect: Dialect) -> Iterator[Batch]:
                 columns[end] = pc.binary_replace_slice(columns[end], 0, 0, side)
         if len(columns) > 2:
             columns[2] = _with_decimal_points(columns[2], dialect.delimiter)
-        yield make_batch(columns, place, spelled=True)
+        yield make_batch(columns, place, spelled=True)._replace(stray=stray)
+
+
+def _parse_ends(rows: Rows, counted: list[bool], order: tuple[str, int]) -> Stray | None:
+    """Turn the counted ends into integers, or find the first id that is none."""
+    strays = []
+    for end, column in enumerate(rows.columns[:2]):
+        if not counted[end] or column.type == pa.int64():
+            continue
+        if (integers := parse_integers(column)) is not None:
+            rows.columns[end] = integers
+            continue
+        from pyarrow.compute import match_substring_regex
+
+        # A null becomes NaN, which is not 0.
+        odd = as_numpy(match_substring_regex(column, _INTEGER.pattern + "|^$").cast(pa.int8())) == 0
+        strays += [(row, column[row].as_py()) for row in odd.nonzero()[0][:1].tolist()]
+    return Stray(order, min(strays)[1], partial(rows.place, min(strays)[0])) if strays else None
 
 
 def _with_decimal_points(numbers: pa.Array, delimiter: str) -> pa.Array:

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from bigcomm.io.doubts import SAMPLE_ROWS
 from bigcomm.io.naming import usual_ends
 
-SAMPLE_ROWS, FEW_ROWS = 100, 5
+NULL = "\\N"  # as databases write it
 BLANKS = " "
-_DELIMITERS = ("\t", ";", "|", ",", BLANKS)
+_DELIMITERS = ("\x01", "\t", ";", "|", ",", BLANKS)
 _MARKS = frozenset(_DELIMITERS) - {BLANKS}
 _QUOTED = r'"(?:[^"]++|"")*+"'
 _QUOTED_FIELD = re.compile(rf"(?<![^,;|\s]){_QUOTED}")
@@ -16,10 +17,8 @@ _QUOTED_FIELD = re.compile(rf"(?<![^,;|\s]){_QUOTED}")
 _LINE = re.compile(
     rf'([ \t]*[#%][^\r\n]*|(?:[^\r\n"]++|(?<![^,;|\s]){_QUOTED}(?=[,;|\s])|")*+)(?:\r\n?|\n)'
 )
-_PLAIN_ROWS = re.compile(
-    rf"[0-9]+([,;|\t ])[0-9]+\r?\n(?:[0-9]+\1[0-9]+\r?\n){{{SAMPLE_ROWS - 2}}}"
-)
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*|,\d+)?|\.\d+)([eE][-+]?\d+)?")
+_SPACED_NUMBERS = re.compile(rf"\s*{_NUMBER.pattern} \s*{_NUMBER.pattern}(\s|$)")
 
 
 class Line(NamedTuple):
@@ -31,20 +30,15 @@ class Line(NamedTuple):
 
 
 def first_lines(head: str) -> tuple[list[Line], bool]:
-    """The complete lines up to `SAMPLE_ROWS` rows of data, and whether there are that many.
-
-    Where all of those but the first are pairs of integers in one form, a few stand for the rest.
-    """
+    """The complete lines up to `SAMPLE_ROWS` rows of data, and whether there are that many."""
     lines: list[Line] = []
-    rows, wanted, position = 0, SAMPLE_ROWS, int(head.startswith("\ufeff"))
-    while rows < wanted and (match := _LINE.match(head, position)):
-        if rows == 1 and _PLAIN_ROWS.match(head, position):
-            wanted = FEW_ROWS
+    rows, position = 0, int(head.startswith("\ufeff"))
+    while rows < SAMPLE_ROWS and (match := _LINE.match(head, position)):
         if stripped := match[1].lstrip():
             lines.append(Line(position, match[1], marked := stripped[0] in "#%"))
             rows += not marked
         position = match.end()
-    return lines, rows == wanted
+    return lines, rows == SAMPLE_ROWS
 
 
 def line_breaks(data: bytes, end: int | None = None) -> int:
@@ -55,17 +49,16 @@ def line_breaks(data: bytes, end: int | None = None) -> int:
 
 def split_fields(text: str, delimiter: str) -> list[str]:
     """The fields of a row, without their quotes and the blanks around them."""
-    if '"' not in text:
-        if delimiter == BLANKS:
-            return [cell for cell in text.replace("\t", " ").split(" ") if cell] or [""]
-        return [cell.strip(" \t") for cell in text.split(delimiter)]
     if delimiter == BLANKS:
-        cells = re.findall(rf"{_QUOTED}(?![^ \t])|[^ \t]+", text)
+        cells = re.findall(rf"{_QUOTED}(?![^ \t])|[^ \t]+", text) or [""]
     else:
         mark = re.escape(delimiter)
-        cells = re.findall(rf"( *{_QUOTED} *|[^{mark}]*){mark}", text + delimiter)
-    cells = [cell.strip(" \t") for cell in cells]
-    return [c[1:-1].replace('""', '"') if re.fullmatch(_QUOTED, c) else c for c in cells]
+        cells = re.findall(rf"(?s)( *{_QUOTED} *|.*?){mark}", text + delimiter)
+    cells = ["" if cell == NULL else cell for cell in (cell.strip(" \t") for cell in cells)]
+    return [
+        c[1:-1].replace('""', '"') if c[:1] == '"' and re.fullmatch(_QUOTED, c) else c
+        for c in cells
+    ]
 
 
 def usual_width(rows: list[list[str]]) -> tuple[int, int]:
@@ -88,9 +81,8 @@ def choose_delimiter(texts: list[str]) -> str:
         rows = [row for row in rows if len(row) > 1]
         if delimiter == BLANKS:
             # Names hold blanks too often for their likeness to count.
-            # In `12 ,5` the comma parts two ids, and begins no fraction.
-            alike = sum(is_number(a) and is_number(b) and b[0] != "," for a, b, *_ in rows)
-            named = named and not any(set(row[0]) & set(",;|") for row in rows[:1])
+            alike = sum(_SPACED_NUMBERS.match(text) is not None for text in texts)
+            named = named and not any(_MARKS.intersection(row[0]) for row in rows[:1])
             return named, max(agreeing, alike), alike + (alike == len(texts))
         alike = sum(_punctuation(row[0]) == _punctuation(row[1]) for row in rows)
         return named and 2 * agreeing >= len(texts), agreeing, alike

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import compress
 
-from bigcomm.io.naming import usual_ends, usual_weight
+from bigcomm.io.naming import names_an_id, twins, usual_ends, usual_weight
 from bigcomm.io.options import ReadOptions
 from bigcomm.io.text.fields import is_number
 
@@ -34,7 +34,8 @@ def are_known(names: list[str], options: ReadOptions) -> bool:
     if asked and asked <= {name.casefold() for name in names}:
         return True
     words = [name for name in names if not name.startswith("{")]
-    return usual_ends(names) is not None or (len(words) > 2 and usual_weight(words) is not None)
+    paired = usual_ends(names) or twins(names, clear=True) or sum(map(names_an_id, names)) > 1
+    return bool(paired) or (len(words) > 2 and usual_weight(words) is not None)
 
 
 def header_row(
@@ -51,7 +52,7 @@ def header_row(
             break
         below = rows[at + 1 :]
         doubtful = (above and may_be_words(row, below)) or _look_like_ids(row, below)
-        if are_known(row, options) and not doubtful:
+        if (are_known(row, options) and not doubtful) or (not above and _is_made_up(row, below)):
             return at
     at = full.index(True) if any(full) else 0
     named = options.header or any(cell in expected for cell in rows[at] if cell)
@@ -72,10 +73,23 @@ def _look_like_ids(row: list[str], below: list[list[str]]) -> bool:
     return len(stems) == 1 and any(cell.rstrip("0123456789") in stems for cell in cells)
 
 
+def _is_made_up(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row is the header that pandas, R, Spark or Polars makes for unnamed columns."""
+    if (
+        row[0] == ""
+        and len(row) > 2
+        and all(row[1:3])
+        and all(other[0].isdecimal() for other in below)
+    ):
+        return row[1:3] == ["0", "1"] or not any(map(is_number, row))  # above the row numbers
+    stem = row[0][:-1]
+    ids = [cell for other in below for cell in other[:2]]
+    numbered = row[:2] in (["0", "1"], ["V1", "V2"], ["_c0", "_c1"], ["column_1", "column_2"])
+    return numbered and bool(ids) and not any(re.fullmatch(rf"{stem}\d+", cell) for cell in ids)
+
+
 def _heads_numbers(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a row without numbers stands above a column of them, or above a frame's index."""
-    if row[0] == "" and len(row) > 2 and [other[0] for other in below[:2]] == ["0", "1"]:
-        return True
+    """Whether a row without numbers stands above a column of them."""
     below = [other for other in below if other != row]
     if any(map(is_number, row)) or any(set(row[:2]) & set(other[:2]) - {""} for other in below):
         return False

@@ -63,12 +63,12 @@ def test_negative_ids_and_huge_ones_are_not_confused(read):
 
 
 def test_whole_floats_become_integers(read):
-    found = read(table([1.0, 2.0**53, None, np.nan], [2.0, 1.0, 3.0, 1.0]))
-    assert (found.nodes, found.type, found.missing) == ([1, 2, 3, 2**53], pa.int64(), 2)
+    found = read(table([1.0, 2.0**53 - 1, None, np.nan], [2.0, 1.0, 3.0, 1.0]))
+    assert (found.nodes, found.type, found.missing) == ([1, 2, 3, 2**53 - 1], pa.int64(), 2)
 
 
 @pytest.mark.parametrize(
-    ("value", "kind"), [(1.5, "f8"), (2.0**53 + 2, "f8"), (np.inf, "f8"), (2.0**25, "f4")]
+    ("value", "kind"), [(1.5, "f8"), (2.0**53, "f8"), (np.inf, "f8"), (2.0**24, "f4")]
 )
 def test_other_floats_are_refused(read, value, kind):
     with pytest.raises(InputError, match=r"row 2.*integers or text"):
