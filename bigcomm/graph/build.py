@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from bigcomm.arrays import Array
+from bigcomm.engine.buffers import release_unused
 from bigcomm.engine.machine import resident_memory
 from bigcomm.engine.run import Run
 from bigcomm.engine.spill import Kept
@@ -22,6 +23,7 @@ from bigcomm.io.sources import EdgeSource, check_unchanged, open_edges
 MAX_READERS = 8  # each has its own table of ids
 BANDS = 4
 SMALL_BATCH = 50_000  # rows that are not worth any care for memory
+IN_FLIGHT = 1 << 25  # bytes that readers may take between two looks at the memory
 COMPILED_CODE = 90_000_000  # bytes that the first kernels and late imports take
 
 
@@ -79,10 +81,7 @@ def _build_here(
     run.spill.require_disk((source.rows or 0) * (44 if source.weighted else 20))
     further = further_ids(source, nodes)
 
-    def afford(size: int) -> None:
-        if (needed := resident_memory() - run.resident + size) > run.room:
-            run.reserve(needed, "mapping the ids")
-
+    afford = partial(_afford, run)
     with run.stage("read"), run.bar("reading", source.rows, "rows") as advance:
 
         def keep(chunk: Sequence[Array]) -> Kept:
@@ -117,6 +116,18 @@ def _build_here(
             bands, built.loops = _split(jobs, layout, directed, run)
             built.stores = [_assemble(bands, layout, run) for _ in range(1 + directed)]
     return built
+
+
+def _afford(run: Run, size: int) -> None:
+    """Refuse before the tables of ids take `size` bytes that would pass the limit."""
+
+    def needed() -> int:
+        return resident_memory() - run.resident + size + IN_FLIGHT
+
+    if needed() > run.room:
+        release_unused()
+        if (bytes_needed := needed()) > run.room:
+            run.reserve(bytes_needed, "mapping the ids")
 
 
 def _split(

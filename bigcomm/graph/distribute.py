@@ -7,11 +7,10 @@ from itertools import chain
 from operator import getitem
 from typing import Any, NamedTuple
 
-from bigcomm import __version__
 from bigcomm.arrays import Array
 from bigcomm.engine.cluster import ClusterStore, call, cluster_errors, submit_each, worker_threads
 from bigcomm.engine.run import Run
-from bigcomm.errors import InputError, ResourceError
+from bigcomm.errors import InputError
 from bigcomm.graph.entries import Built, Layout, assemble_block, code_batches, split_chunk
 from bigcomm.io.formats.frames import Partition
 from bigcomm.io.formats.typed import Batches
@@ -48,7 +47,7 @@ def build_on_cluster(
     ]
     tasks = max(worker_threads(run.client), (source.rows or 0) // TASK_ROWS)
     with cluster_errors(), run.stage("read"):
-        read = partial(_read, __version__, source.sided, source.counted)
+        read = partial(_read, source.sided, source.counted)
         if partitions := [part for part in parts if isinstance(part, Partition)]:
             frames = run.client.compute([part.delayed for part in partitions])
             readers = [partial(_read_frame, read, part.read) for part in partitions]
@@ -92,12 +91,7 @@ def build_on_cluster(
     return built
 
 
-def _read(version: str, sided: bool, counted: bool, parts: Sequence[Part]) -> Coded:
-    if version != __version__:
-        raise ResourceError(
-            f"a Dask worker has bigcomm {__version__}, but this process has {version}; install "
-            "one version everywhere"
-        )
+def _read(sided: bool, counted: bool, parts: Sequence[Part]) -> Coded:
     batches = (batch for part in parts for batch in part())
     chunks, vocabulary = code_batches(batches, Coder(sided=sided), counted, list)
     hashed = [ids for ids in (vocabulary.integers, vocabulary.texts) if ids]

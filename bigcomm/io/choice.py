@@ -45,7 +45,7 @@ def choose_columns(columns: Columns, options: ReadOptions) -> Choice:
         named: tuple[int, ...] | None = tuple(find_column(c, columns) for c in options.columns)
     else:
         named = naming.usual_ends(columns.names or ())
-    ends = named or _first_two(columns, weight)
+    ends = named or _first_two(columns, weight, options)
     further = [position for position in range(columns.width) if position not in ends]
     if options.weight is True and weight not in further:
         if not further:
@@ -90,7 +90,7 @@ def _named_weight(columns: Columns, options: ReadOptions) -> int | None:
     return next(numeric, None) if weight is None else weight
 
 
-def _first_two(columns: Columns, weight: int | None) -> tuple[int, ...]:
+def _first_two(columns: Columns, weight: int | None, options: ReadOptions) -> tuple[int, ...]:
     """The first two columns, passing over the weight and a data frame's row numbers."""
     names, width = columns.names, columns.width
     if width == 2 and weight is not None:
@@ -98,21 +98,25 @@ def _first_two(columns: Columns, weight: int | None) -> tuple[int, ...]:
             f"{columns.table} has one column beside the weight, but an edge needs a source and a "
             "target; if both columns hold ids, pass columns=(0, 1)"
         )
-    if len(columns.levels) == 2:
+    pairs = [pair for pair in naming.twins(names or ()) if {*pair}.isdisjoint(columns.levels)]
+    if len(columns.levels) == 2 and not pairs:
         return columns.levels
     numbering = [at for at in range(width) if names and naming.names_an_index(names[at])]
     left = [at for at in range(width) if at != weight and at not in numbering]
     if len(left) < 2 or (names and width == 2):
         return 0, 1
+    if options.weight is True and weight is None and len(left) == 3:
+        left.pop()
     cells = columns.first_cells()
-    if is_matrix(names, cells) or (numbering and is_matrix(None, [cells[at] for at in left])):
+    matrix = is_matrix(names, cells) or (numbering and is_matrix(None, [cells[at] for at in left]))
+    if matrix and (options.weight is None or options.weight is False):
         _refuse(
             columns,
             "looks like an adjacency matrix, not a list of edges; pass its numbers as a NumPy or "
             "SciPy matrix, or write a row for each edge. If it is a list of edges, name the ends",
         )
     reason = doubt(names and [names[at] for at in left], [cells[at] for at in left])
-    if columns.levels and len(left) > 2:
+    if columns.levels and len(left) > 2 and (len(columns.levels) > 1 or not pairs):
         reason = f"the index {columns.label(columns.levels[0])} may be an end"
     if reason:
         _refuse(columns, f"does not show which columns are the edge: {reason}; name the ends")

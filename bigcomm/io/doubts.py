@@ -16,14 +16,14 @@ _KINDS = {
     ),
     "structures": re.compile(r"[{<].*", re.DOTALL),
 }
-NUMBERS = ("whole numbers", "fractions")
+_NUMBERS = ("whole numbers", "fractions")
 _IDS = ("whole numbers", "words")
 _NOTHING = {"", "na", "nan", "null", "none", "n/a"}
 
 Cells = Sequence[str]
 
 
-def kind_of(column: Cells) -> str | None:
+def _kind_of(column: Cells) -> str | None:
     """What all the cells of a column are; None if none has a value."""
     cells = [cell for cell in column if cell.lower() not in _NOTHING]
     kinds = (kind for kind, form in _KINDS.items() if all(map(form.fullmatch, cells)))
@@ -32,7 +32,7 @@ def kind_of(column: Cells) -> str | None:
 
 def doubt(names: Cells | None, columns: Sequence[Cells]) -> str | None:
     """Why the first two of these columns may not be the edge, if there is a reason."""
-    kinds = list(map(kind_of, columns[:3]))
+    kinds = list(map(_kind_of, columns[:3]))
     if len(columns) == 2:
         # What is left of a row when its own delimiter is unknown and a time stamp has a blank.
         cut = names is None and "times" in kinds
@@ -74,10 +74,10 @@ def is_matrix(names: Cells | None, columns: Sequence[Cells]) -> bool:
     if names and list(names[1 : len(labels) + 1]) == labels:
         return True
     unheaded = [column[0] for column in columns[1 : len(labels)]] == labels[1:] and len(labels) > 2
-    if unheaded and (not labels[0] or kind_of(labels[1:]) == "words"):
+    if unheaded and (not labels[0] or _kind_of(labels[1:]) == "words"):
         return True  # the labels were taken for a row
-    values = columns[1:] if kind_of(labels) == "words" else columns
-    if len(values) < 3 or any(kind_of(column) not in (*NUMBERS, None) for column in values):
+    values = columns[1:] if _kind_of(labels) == "words" else columns
+    if len(values) < 3 or any(_kind_of(column) not in (*_NUMBERS, None) for column in values):
         return False
     zeros = [[not cell.strip("0.,") for cell in column] for column in values]
     if len(labels) == min(len(values), SAMPLE_ROWS):

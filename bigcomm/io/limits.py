@@ -24,13 +24,17 @@ def check_declared_size(name: str, nodes: int, node_bytes: int, room: int) -> No
     check_room(f"{name} declares a graph of {nodes:,} nodes", nodes * node_bytes, room)
 
 
-def check_room(claim: str, needed: int, room: int) -> None:
+def check_room(
+    claim: str,
+    needed: int,
+    room: int,
+    remedy: str = "save the graph as an edge list, which is streamed",
+) -> None:
     """Refuse before anything is allocated. `room` is the memory that the run may still take."""
     if needed > room:
         raise ResourceError(
             f"{claim}, which needs at least {describe_size(needed)} of memory, but the limit "
-            f"leaves {describe_size(max(room, 0))}; raise memory_limit, or save the graph as an "
-            "edge list, which is streamed"
+            f"leaves {describe_size(max(room, 0))}; raise memory_limit, or {remedy}"
         )
 
 

@@ -171,7 +171,7 @@ def _open_file(
         case "text":
             return open_edge_list(file, options, header)
         case "parquet":
-            return open_parquet(file, options)
+            return open_parquet(file, options, room)
         case "ipc" | "orc" | "json":
             return open_records(file, options, form)
         case "mtx":

@@ -13,8 +13,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import bigcomm
-from bigcomm.errors import InputError, ResourceError
-from bigcomm.graph import distribute
+from bigcomm.errors import InputError
 
 ENDS = np.random.default_rng(0).integers(300, size=(2, 3000))
 EDGES = pa.table({"source": ENDS[0], "target": ENDS[1]})
@@ -65,12 +64,6 @@ def test_what_only_all_parts_together_show(client, tmp_path):
     (tmp_path / "c.csv").write_text("user_id,item_id\n5,1\n6,7\nNaN,7\n")
     with pytest.warns(bigcomm.BigcommWarning, match=r"c\.csv, line 4: the id 'NaN'"):
         bigcomm.load(tmp_path, client=client, bipartite=True)
-
-
-def test_a_worker_of_another_version(client, monkeypatch):
-    monkeypatch.setattr(distribute, "__version__", "0.0.1")
-    with pytest.raises(ResourceError, match=r"this process has 0\.0\.1"):
-        bigcomm.load(EDGES, client=client)
 
 
 def test_a_lost_workers_blocks_are_not_rebuilt_from_another_input(client, tmp_path):

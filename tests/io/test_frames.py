@@ -51,9 +51,12 @@ def test_doubtful_columns_of_typed_tables(read, tmp_path, library):
     assert read(opener(path), columns=("one", "other")).edges == [(1, 2), (2, 3)]
 
 
-def test_a_failing_polars_query(read):
+def test_a_failing_polars_query(read, monkeypatch):
     with pytest.raises(InputError, match="Polars query"):
         read(pl.LazyFrame({"from": ["x"], "to": [1]}).cast({"from": pl.Int64}))
+    monkeypatch.setattr(pl, "__version__", "1.36.1")
+    with pytest.raises(InputError, match=r"1\.38 or later"):
+        read(pl.from_pandas(LOG).lazy())
 
 
 @pytest.mark.parametrize("ends", [["from", "to"], ["who", "whom"]])
@@ -70,6 +73,7 @@ def test_named_index_levels_are_columns(read, tmp_path, ends):
 
 def test_one_named_level_is_an_end_only_by_its_name(read):
     assert read(LOG.set_index("from")).edges == read(LOG).edges
+    assert read(pd.DataFrame({"row": [7], "a": [1], "b": [2]}).set_index("row")).edges == [(1, 2)]
     with pytest.raises(InputError, match="the index 'who' may be an end"):
         read(pd.DataFrame({"who": [1], "whom": [2], "n": [3]}).set_index("who"))
 

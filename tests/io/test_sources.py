@@ -142,6 +142,13 @@ def test_large_files_come_in_bounded_parts(tmp_path):
             list(open_edges(source, ReadOptions()).parts[-1]())
 
 
+def test_text_batches_grow_to_their_size(tmp_path):
+    ids = pa.array(np.arange(200_000)).cast(pa.string())
+    write(tmp_path / "edges.parquet", source=ids, target=ids)
+    (part,) = open_edges(tmp_path / "edges.parquet", ReadOptions()).parts
+    assert [len(batch.source) for batch in part()] == [200_000]
+
+
 @pytest.mark.parametrize("weight", [np.nan, np.inf, -0.5, None])
 def test_bad_weights_name_the_row(read, weight):
     with pytest.raises(InputError, match="row 2: the weight"):

@@ -77,6 +77,9 @@ def open_dataset(dataset: Any, options: ReadOptions) -> EdgeSource:
 def open_lazy_frame(frame: Any, options: ReadOptions) -> EdgeSource:
     """A Polars query, which runs on its streaming engine for the chosen columns alone."""
     polars = sys.modules["polars"]
+    if tuple(map(int, polars.__version__.split(".")[:2])) < (1, 38):
+        # Before, a query that failed midway seemed only to have ended.
+        raise InputError("a LazyFrame needs Polars 1.38 or later; upgrade, or pass frame.collect()")
     running = partial(reading, NAME, "a Polars query", polars.exceptions.PolarsError)
 
     def head(positions: list[int]) -> pa.Table:

@@ -27,9 +27,9 @@ from bigcomm.io.naming import usual_amounts, usual_weight
 from bigcomm.io.options import ReadOptions
 
 _READERS = {"gml": "GML", "graphml": "GraphML", "pajek": "Pajek"}
-# Measured peaks: times the size of the text, and bytes for each node that Pajek declares.
-_GROWTH = {"gml": 20, "graphml": 10, "pajek": 40}
-_PAJEK_NODE_BYTES = 400
+# Above measured peaks: times the size of the text, and bytes for each node that Pajek declares.
+_GROWTH = {"gml": 20, "graphml": 8, "pajek": 25}
+_PAJEK_NODE_BYTES = 300
 _PAJEK_SECTION = re.compile(r"(?im)^[ \t]*\*([a-z]+)(.*)\n?((?:\s*%.*)*+\s*[^*\s])?")
 _PAJEK_ARCS, _PAJEK_EDGES = {"arcs", "arcslist", "matrix"}, {"edges", "edgeslist"}
 _PAJEK_OTHERS = {"network", "vertices", "partition", "vector", "permutation", "cluster"}
@@ -60,7 +60,7 @@ def open_graph_file(file: File, options: ReadOptions, room: int, form: str) -> E
         source = open_igraph(graph, options, file.name, _file_ids(graph, form, file.name))
     texts = (str(remark.message).partition(" Location:")[0] for remark in remarks or ())
     # Ids and the weight are single values, and `_unescaped` sees to the entities.
-    told = [text for text in texts if not re.search("Composite|entities|'id' attribute", text)]
+    told = [text for text in texts if not re.search("Composite|entities|'id'", text)]
     source.warnings += [f"{file}: igraph says: {text}" for text in list(dict.fromkeys(told))[:3]]
     return source
 

@@ -9,20 +9,31 @@ import pyarrow as pa
 from bigcomm.io.doubts import SAMPLE_ROWS
 from bigcomm.io.edges import BATCH_BYTES, BATCH_ROWS, Batch, EdgeSource
 from bigcomm.io.files import Reopener, reading
-from bigcomm.io.formats.typed import batch_rows, checked_batches, column_names, describe, no_rows
+from bigcomm.io.formats.typed import (
+    batch_rows,
+    checked_batches,
+    column_names,
+    describe,
+    no_rows,
+    row_bytes,
+)
+from bigcomm.io.limits import check_room
 from bigcomm.io.locations import File
 from bigcomm.io.options import ReadOptions
 
 _MAX_PARTS = 256
-_LONG_TEXT = 4096  # writers keep no statistics of longer values
+_FETCHED_AT_ONCE = 1 << 27  # bytes that a reader may hold, to spare a store's delay
+_FIRST_ROWS = 64
+_PAGE_VALUES = 1024  # writers look at a page's size only after so many
 
 
-def open_parquet(file: File, options: ReadOptions) -> EdgeSource:
+def open_parquet(file: File, options: ReadOptions, room: int) -> EdgeSource:
     """A Parquet file, split by row groups."""
     reopen = Reopener(file)
     with reading(file, "Parquet"), reopen() as opened:
         parquet = parquet_file(opened)
         schema, metadata = parquet.schema_arrow, parquet.metadata
+        groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
 
         def head(positions: list[int]) -> pa.RecordBatch:
             names = column_names(file, schema, positions)
@@ -30,14 +41,16 @@ def open_parquet(file: File, options: ReadOptions) -> EdgeSource:
             return next(batches, no_rows(schema)).select(names)
 
         def least(position: int) -> float:
-            chunks = _chunks(metadata, [schema.names[position]], range(metadata.num_row_groups))
-            known = (chunk.statistics for chunk in chunks if chunk.is_stats_set)
+            leaf = [column.path for column in metadata.schema].index(schema.names[position])
+            known = filter(None, (group.column(leaf).statistics for group in groups))
             return min((float(each.min) for each in known if each.has_min_max), default=0)
 
         source, positions = describe(file, schema, options, head, least)
     names = column_names(file, schema, positions)
-    sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
+    sizes = [group.num_rows for group in groups]
     source.rows = sum(sizes)
+    if _text_columns(metadata) and _text_columns(metadata) <= set(names):
+        _check_pages(file, groups, room)
     enough = max(BATCH_ROWS, sum(sizes) // _MAX_PARTS)
     start = first_row = rows = 0
     for stop, size in enumerate(sizes, 1):
@@ -57,26 +70,25 @@ def parquet_file(opened: pa.NativeFile, metadata: Any = None, *, at_once: bool =
     return pq.ParquetFile(
         opened,
         metadata=metadata,
-        buffer_size=1 << 22,
+        buffer_size=1 << 21,
         pre_buffer=at_once,
         page_checksum_verification=True,
         arrow_extensions_enabled=True,
     )
 
 
-def _chunks(metadata: Any, names: list[str], groups: range) -> list[Any]:
-    leaves = [at for at in range(metadata.num_columns) if metadata.schema.column(at).path in names]
-    return [metadata.row_group(group).column(leaf) for group in groups for leaf in leaves]
+def _text_columns(metadata: Any) -> set[str]:
+    return {column.path for column in metadata.schema if column.physical_type == "BYTE_ARRAY"}
 
 
-def _width(chunk: Any) -> float:
-    """The bytes of a value once read; a dictionary hides the length of repeated texts."""
-    if chunk.physical_type != "BYTE_ARRAY":
-        return 8
-    known = chunk.is_stats_set and chunk.statistics.has_min_max
-    extremes = (chunk.statistics.min_raw, chunk.statistics.max_raw) if known else ()
-    stored = chunk.total_uncompressed_size / max(chunk.num_values, 1)
-    return max(stored, max(map(len, extremes), default=_LONG_TEXT))
+def _check_pages(file: File, groups: list[Any], room: int) -> None:
+    """A page is read whole, and a column holds its dictionary, a copy of that, and a page."""
+    for group in groups:
+        page = group.total_byte_size * _PAGE_VALUES // max(group.num_rows, _PAGE_VALUES)
+        if page > BATCH_BYTES:
+            check_room(
+                f"{file} has ids so long that a page is large", 3 * page, room, "shorten them"
+            )
 
 
 def _read(
@@ -84,9 +96,21 @@ def _read(
 ) -> Iterator[Batch]:
     file = reopen.file
     with reading(file, "Parquet"), reopen() as opened:
-        chunks = _chunks(metadata, names, groups)
-        small = sum(chunk.total_compressed_size for chunk in chunks) <= 2 * BATCH_BYTES
-        rows = batch_rows(2 * max(map(_width, chunks), default=8))
-        parquet = parquet_file(opened, metadata, at_once=small)
-        batches = parquet.iter_batches(rows, list(groups), names, use_threads=False)
-        yield from checked_batches((batch.select(names) for batch in batches), file.name, first_row)
+        # A column's own sizes are not asked for: pyarrow aborts on those of a damaged footer.
+        has_text = not _text_columns(metadata).isdisjoint(names)
+        size = sum(
+            group.total_byte_size if has_text else 8 * len(names) * group.num_rows
+            for group in map(metadata.row_group, groups)
+        )
+        parquet = parquet_file(
+            opened, metadata, at_once=size <= _FETCHED_AT_ONCE and not file.is_local
+        )
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            """Each is sized by the one before, since a dictionary hides how long texts are."""
+            first = _FIRST_ROWS if has_text else BATCH_ROWS
+            for rows in parquet.iter_batches(first, list(groups), names, use_threads=False):
+                parquet.reader.set_batch_size(batch_rows(row_bytes(rows)))
+                yield rows.select(names)
+
+        yield from checked_batches(batches(), file.name, first_row)

@@ -154,9 +154,7 @@ def _resized(stream: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
     held: list[pa.RecordBatch] = []
     rows = size = 0
     for batch in filter(len, stream):
-        width = batch.get_total_buffer_size() / len(batch)
-        if width * len(batch) > BATCH_BYTES:  # a slice counts its table's buffers too
-            width = batch.nbytes / len(batch)
+        width = row_bytes(batch)
         step = batch_rows(width)
         for start in range(0, len(batch), step):
             held.append(batch.slice(start, step))
@@ -166,6 +164,19 @@ def _resized(stream: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
                 held, rows, size = [], 0, 0
     if held:
         yield pa.Table.from_batches(held)
+
+
+def row_bytes(rows: pa.RecordBatch) -> float:
+    """The mean size of a row."""
+    return sum(map(_own_bytes, rows.columns)) / max(len(rows), 1)
+
+
+def _own_bytes(column: pa.Array) -> int:
+    if not len(column) or column.type not in (pa.string_view(), pa.binary_view()):
+        return column.nbytes
+    # Arrow cannot measure a slice of views. Each is four words, of which the first is its length.
+    views = np.frombuffer(column.buffers()[1], np.int32, 4 * len(column), 16 * column.offset)
+    return views.nbytes + int(views[::4].sum(dtype=np.int64))
 
 
 def batch_rows(width: float) -> int:

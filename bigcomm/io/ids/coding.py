@@ -239,7 +239,7 @@ def _merge_hashed(
         order: Ints = np.argsort(values)
         nodes = as_arrow(values[order])
     else:
-        afford(ids.nbytes)
+        afford(ids.nbytes + 32 * len(ids))  # a sorted copy, and the keys and the order
         order = text_order(ids)
         nodes = ids.take(as_arrow(order))
         nodes = nodes.cast(pa.binary(16)).view(kind) if kind == pa.uuid() else nodes.view(kind)

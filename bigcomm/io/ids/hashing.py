@@ -60,6 +60,7 @@ class TextTable:
     def __init__(self, expected: int = 0, afford: Afford = unlimited) -> None:
         self.count = 0
         self._afford = afford
+        afford(8 * _size_for(expected))
         self._slots = np.zeros(_size_for(expected), np.int64)
         self._records = np.empty(2 * len(self._slots), np.int64)
         self._used = 1
@@ -72,7 +73,7 @@ class TextTable:
         done = 0
         while done < len(ids):
             chunk = hashes[: len(ids) - done]
-            self._afford(int(offsets[done + len(chunk)] - offsets[done]))
+            self._afford(2 * int(offsets[done + len(chunk)] - offsets[done]))
             kernels.hash_texts(offsets[done:], data, chunk)
             table = self._slots, self._records, self._used, self.count, _capacity(len(self._slots))
             reached, self._used, self.count = kernels.code_texts(
@@ -101,6 +102,7 @@ class TextTable:
             return
         known = self.ids()
         size = _next_size(self.count)
+        self._afford(8 * size)
         self._records = np.empty(self._used * (size // len(self._slots)), np.int64)
         self.count, self._used, self._slots = 0, 1, np.zeros(size, np.int64)
         self.encode(known)

@@ -14,7 +14,7 @@ from bigcomm.errors import InputError
 from bigcomm.io.columns import as_arrow, one_chunk
 from bigcomm.io.limits import MAX_LINE_BYTES, line_too_long
 from bigcomm.io.text.dialect import Dialect
-from bigcomm.io.text.fields import NULL
+from bigcomm.io.text.fields import NULL, SHEET_ERROR
 from bigcomm.kernels import text as kernels
 
 BREAK = re.compile(rb"[\r\n]")
@@ -136,7 +136,8 @@ class Parser:
     def _tidy(self, block: Any, max_rows: int = -1) -> tuple[int, int, Any]:
         dialect, out = self.dialect, np.empty(len(block) + 1, np.uint8)
         width = len(block) if dialect.ragged else dialect.width
-        form = ord(self._delimiter), max(self.positions) + 1, width, dialect.marked_ids
+        marked_ids = dialect.marked_ids or re.search(SHEET_ERROR.encode(), block) is not None
+        form = ord(self._delimiter), max(self.positions) + 1, width, marked_ids
         status, end, written = kernels.tidy_rows(block, out, *form, max_rows)
         return status, end, out[:written]
 

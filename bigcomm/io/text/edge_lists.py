@@ -7,9 +7,9 @@ from functools import partial
 
 import pyarrow as pa
 
+from bigcomm.errors import InputError
 from bigcomm.io.choice import Columns, choose_columns
 from bigcomm.io.columns import as_numpy
-from bigcomm.io.doubts import NUMBERS, kind_of
 from bigcomm.io.edges import Batch, EdgeSource, Stray, make_batch
 from bigcomm.io.ids.hashing import parse_integers
 from bigcomm.io.locations import File
@@ -20,6 +20,7 @@ from bigcomm.io.text.dialect import Dialect
 from bigcomm.io.text.fields import is_number
 
 _INTEGER = re.compile(r"^-?[0-9]+$")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(\.\d{3})+")
 _FLOAT = re.compile(r"-?\d+\.0|\d\.\d+[eE]\+\d+")
 
 
@@ -61,6 +62,8 @@ def open_edge_list(file: File, options: ReadOptions, header: Sequence[str] = ())
         partitions=file.partitions,
     )
     positions, warnings = choose_columns(columns, options)
+    if len(positions) > 2 and dialect.delimiter == ";":
+        _refuse_thousands(file.name, cells[positions[2]])
     ends = [list(filter(None, cells[position])) for position in positions[:2]]
     warnings = dialect.warnings + warnings + _id_warnings(file.name, dialect, ends[0] + ends[1])
     counted = [2 * len(list(filter(_INTEGER.match, end))) > len(end) for end in ends]
@@ -74,9 +77,19 @@ def open_edge_list(file: File, options: ReadOptions, header: Sequence[str] = ())
 
 
 def _least(cells: list[str]) -> float | None:
-    if kind_of(cells) not in NUMBERS:
-        return None
-    return min((float(cell.replace(",", ".")) for cell in cells if is_number(cell)), default=0)
+    """One number makes a column numeric, so that its other cells are refused and not ignored."""
+    return min((float(cell.replace(",", ".")) for cell in cells if is_number(cell)), default=None)
+
+
+def _refuse_thousands(name: str, weights: list[str]) -> None:
+    """Beside a bare 950, `3.100` is no fraction: whatever drops `.000` drops that zero too."""
+    dotted = [cell for cell in weights if not cell.isdecimal()]
+    if len(dotted) < len(weights) and all(map(_THOUSANDS.fullmatch, dotted)):
+        for cell in (cell for cell in dotted if cell.endswith("0")):
+            raise InputError(
+                f"{name}: the weight {cell!r} seems to have a point between thousands; save the "
+                "numbers without it, or pass weight=False to ignore weights"
+            )
 
 
 def _id_warnings(name: str, dialect: Dialect, cells: list[str]) -> list[str]:

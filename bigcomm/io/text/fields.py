@@ -8,6 +8,7 @@ from bigcomm.io.doubts import SAMPLE_ROWS
 from bigcomm.io.naming import usual_ends
 
 NULL = "\\N"  # as databases write it
+SHEET_ERROR = r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)"  # a cell, and no comment
 BLANKS = " "
 _DELIMITERS = ("\x01", "\t", ";", "|", ",", BLANKS)
 _MARKS = frozenset(_DELIMITERS) - {BLANKS}
@@ -35,7 +36,8 @@ def first_lines(head: str) -> tuple[list[Line], bool]:
     rows, position = 0, int(head.startswith("\ufeff"))
     while rows < SAMPLE_ROWS and (match := _LINE.match(head, position)):
         if stripped := match[1].lstrip():
-            lines.append(Line(position, match[1], marked := stripped[0] in "#%"))
+            marked = stripped[0] in "#%" and not re.match(SHEET_ERROR, stripped)
+            lines.append(Line(position, match[1], marked))
             rows += not marked
         position = match.end()
     return lines, rows == SAMPLE_ROWS

@@ -44,9 +44,12 @@ def test_a_bare_backslash_n_is_a_null(read_text):
 @pytest.mark.parametrize("name", ["edges.csv", "edges.csv.gz"])
 @pytest.mark.parametrize("row", ["NaN,5", "5,n/a", "#DIV/0!,5", "1e+05,5", "Total,900"])
 @pytest.mark.parametrize("before", [0, 700])
-def test_the_first_stray_among_integers_is_named(read_text, small_blocks, name, row, before):
-    data = "\n".join(["source,target", *["1,2"] * before, row, *["3,4"] * 600, "x,1"]).encode()
-    (warning,) = read_text(gzip.compress(data) if name.endswith("gz") else data, name).warnings
+@pytest.mark.parametrize("header", ["source,target", "# made today"])
+def test_the_first_stray_among_integers_is_named(
+    read_text, small_blocks, name, row, before, header
+):
+    data = "\n".join([header, *["1,2"] * before, row, *["3,4"] * 600, "x,1"]).encode()
+    warning = read_text(gzip.compress(data) if name.endswith("gz") else data, name).warnings[-1]
     stray = next(cell for cell in row.split(",") if not cell.isdecimal())
     assert f"{name}, line {before + 2}: the id {stray!r} stands among integers" in warning
 
@@ -139,6 +142,12 @@ def test_an_adjacency_matrix_is_no_edge_list(read_text, text):
         read_text(text)
 
 
+@pytest.mark.parametrize("weight", [2, True])
+def test_naming_the_weight_settles_three_columns(read_text, weight):
+    assert read_text("1,2,3\n2,3,1\n3,1,2\n", weight=weight).edges[0] == (1, 2, 3)
+    assert read_text("1,apple,5\n", weight=weight).edges == [("1", "apple", 5)]
+
+
 @pytest.mark.parametrize("name", ["value", "Count", "weights"])
 def test_other_names_of_the_weight(read_text, name):
     found = read_text(f"source,target,{name}\n1,2,3\n")
@@ -147,6 +156,13 @@ def test_other_names_of_the_weight(read_text, name):
 
 def test_a_value_that_is_no_number_is_no_weight(read_text):
     assert read_text("source,target,value\n1,2,high\n").edges == [(1, 2)]
+
+
+@pytest.mark.parametrize(("cell", "cause"), [("-", "not a number"), ("3.100", "between thousands")])
+def test_counts_as_a_spreadsheet_shows_them(read_text, cell, cause):
+    with pytest.raises(InputError, match=cause):
+        read_text(f"source;target;count\n1;2;950\n2;3;{cell}\n")
+    assert read_text("from;to;count\n1;2;3\n2;3;3.125\n").edges == [(1, 2, 3), (2, 3, 3.125)]
 
 
 def test_a_numeric_column_that_is_left_out_is_named(read_text):
