@@ -68,10 +68,11 @@ class Reopener:
     """Opens a file for each of several readers, which must read at offsets of their own.
 
     On an object store opening costs a request and holds no resource, so one handle serves all.
+    A file of at most `kept` bytes is fetched whole, in one request, and kept.
     """
 
-    def __init__(self, file: File) -> None:
-        self.file = file
+    def __init__(self, file: File, kept: int = 0) -> None:
+        self.file, self._kept = file, kept
         self._shared: pa.NativeFile | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -81,7 +82,9 @@ class Reopener:
         if self.file.filesystem.type_name not in ("s3", "gcs", "abfs"):
             return open_seekable(self.file)
         if self._shared is None:
-            self._shared = open_seekable(self.file)
+            opened = open_seekable(self.file)
+            small = opened.size() <= self._kept
+            self._shared = pa.BufferReader(opened.read_buffer()) if small else opened
         return nullcontext(self._shared)
 
 

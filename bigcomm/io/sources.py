@@ -126,7 +126,9 @@ def _open_files(files: list[File], options: ReadOptions, room: int, name: str) -
     if len(files) == 1:
         return replace(_open_file(files[0], forms[files[0]], options, room, []), files=files)
     header = shared_header([file for file in files if forms[file] == "text"], options)
-    opened = overlapped(lambda file: _open_file(file, forms[file], options, room, header), files)
+    opened = overlapped(
+        lambda file: _open_file(file, forms[file], options, room, header, len(files)), files
+    )
     opened = [source for source in opened if source.parts]
     _check_agreement(opened)
     known = [source.rows for source in opened if source.rows is not None]
@@ -163,7 +165,7 @@ def _gravity(warnings: list[str]) -> tuple[bool, int]:
 
 
 def _open_file(
-    file: File, form: str, options: ReadOptions, room: int, header: list[str]
+    file: File, form: str, options: ReadOptions, room: int, header: list[str], among: int = 1
 ) -> EdgeSource:
     if file.size == 0:
         return EdgeSource(file.name, [], False, 0)
@@ -171,7 +173,7 @@ def _open_file(
         case "text":
             return open_edge_list(file, options, header)
         case "parquet":
-            return open_parquet(file, options, room)
+            return open_parquet(file, options, room, among)
         case "ipc" | "orc" | "json":
             return open_records(file, options, form)
         case "mtx":

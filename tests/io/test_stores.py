@@ -173,7 +173,8 @@ def test_a_missing_bucket(read, endpoint, key):
 def test_a_request_that_fails_gives_no_graph(read, bucket, proxy, fault, name, spared):
     text = b"source,target\n" + b"".join(b"%d,1\n" % at**3 for at in range(20_000))
     bucket.put("e/0.parquet")
-    bucket.put(f"e/{name}", {"1.csv": text, "1.csv.gz": gzip.compress(text, 1)}.get(name, PATH))
+    table = pa.table({"source": np.arange(40_000) ** 3, "target": np.arange(40_000)})
+    bucket.put(f"e/{name}", {"1.csv": text, "1.csv.gz": gzip.compress(text, 1)}.get(name, table))
     fetches = itertools.count()
     proxy.fault = lambda method, path, _: (
         method == "GET" and name in path and next(fetches) >= spared and fault

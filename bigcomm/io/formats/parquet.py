@@ -23,13 +23,14 @@ from bigcomm.io.options import ReadOptions
 
 _MAX_PARTS = 256
 _FETCHED_AT_ONCE = 1 << 27  # bytes that a reader may hold, to spare a store's delay
+_SMALL_FILE = 1 << 18  # bytes that take less time than a second request
 _FIRST_ROWS = 64
 _PAGE_VALUES = 1024  # writers look at a page's size only after so many
 
 
-def open_parquet(file: File, options: ReadOptions, room: int) -> EdgeSource:
-    """A Parquet file, split by row groups."""
-    reopen = Reopener(file)
+def open_parquet(file: File, options: ReadOptions, room: int, among: int) -> EdgeSource:
+    """A Parquet file, split by row groups. It shares `room` with the files that it is `among`."""
+    reopen = Reopener(file, min(_SMALL_FILE, room // 8 // among))
     with reading(file, "Parquet"), reopen() as opened:
         parquet = parquet_file(opened)
         schema, metadata = parquet.schema_arrow, parquet.metadata
