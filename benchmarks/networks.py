@@ -10,9 +10,26 @@ import bigcomm
 from bigcomm.cli.evaluate import read_labelling
 from bigcomm.io.tables import match_ids
 
-CLASSIC = ["karate", "dolphins", "football", "polbooks", "ukfaculty", "polblogs", "simmons", "caltech"]
+CLASSIC = [
+    "karate",
+    "dolphins",
+    "football",
+    "polbooks",
+    "ukfaculty",
+    "polblogs",
+    "simmons",
+    "caltech",
+]
 LARGER = [
-    *["email_eu_core", "cora", "pubmed", "lastfm_asia", "facebook_pages", "fb100_rice31", "cora_full"],
+    *[
+        "email_eu_core",
+        "cora",
+        "pubmed",
+        "lastfm_asia",
+        "facebook_pages",
+        "fb100_rice31",
+        "cora_full",
+    ],
     *("as_internet", "fashion_knn"),
 ]
 # With about the number of communities that Leiden finds.

@@ -1,15 +1,13 @@
 """The public calls: check the arguments, open a run, and hand over."""
 
-import os
 from dataclasses import replace
 from typing import Any
 
 from bigcomm.engine.run import Run, start_run
 from bigcomm.errors import ParameterError
-from bigcomm.graph.build import build_graph
+from bigcomm.graph.build import read_graph
 from bigcomm.graph.graph import Graph
 from bigcomm.io.options import ReadOptions
-from bigcomm.io.sources import input_files, open_edges
 from bigcomm.methods.table import METHODS, Method
 from bigcomm.options import pick, refuse_rest, takes_options_of
 from bigcomm.pipeline.components import count_large, largest_components
@@ -54,16 +52,16 @@ def open_graph(
         run.reserve(needed, f"a graph of {n:,} nodes" + (f" at K = {K}" if K else ""))
 
     if isinstance(source, Graph):
-        if nodes is not None or options != ReadOptions(directed=options.directed):
+        if nodes is not None or options != ReadOptions(
+            directed=options.directed, filesystem=options.filesystem
+        ):
             raise ParameterError("this Graph is loaded already; give reading options to load()")
         reserve(source.n_nodes)
         graph = source
     else:
         reserve(0)
         run.spill.budget //= 2  # the rest is for tables of ids, whose size is not known yet
-        if run.client is not None:  # workers have their own working folder
-            source = [os.path.abspath(path) for path in input_files(source)] or source
-        graph = build_graph(open_edges(source, options), options.directed, nodes, run, reserve)
+        graph = read_graph(source, options, nodes, run, reserve)
     for text in graph.report["warnings"]:
         run.warn(text)
     return graph
@@ -95,7 +93,7 @@ def detect(source: Any, K: int | None = None, *, nodes: Any = None, **options: A
     reading = replace(reading, directed=chosen.kind == "directed")
     for role in ("previous", "fixed"):
         if getattr(job, role) is not None:
-            setattr(job, role, read_stored(getattr(job, role), role))
+            setattr(job, role, read_stored(getattr(job, role), role, reading.filesystem))
     with start_run(**resources) as run:
         result = solve(open_graph(source, reading, nodes, run, job.K, chosen), job, options, run)
     gates.check(result.report)

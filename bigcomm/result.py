@@ -38,6 +38,7 @@ class Result:
     status_codes: Ints  # positions in STATUSES
     component: Ints
     embedding: Embedding
+    sides: pa.DictionaryArray | None = None  # of a bipartite graph: the column of each id
     levels: list[Ints] | None = None
     memberships: Floats | None = None
     confidence: Floats | None = None
@@ -67,6 +68,7 @@ class Result:
         """One row for each node."""
         columns = {
             "node": self.ids,
+            **({} if self.sides is None else {"side": self.sides}),
             "community": as_arrow(self.labels),
             "status": pa.DictionaryArray.from_arrays(
                 as_arrow(self.status_codes), text_array(STATUSES)
@@ -91,7 +93,7 @@ class Result:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
 
-    def write(self, path: str | os.PathLike[str]) -> None:
+    def write(self, path: str | os.PathLike[str], *, filesystem: Any = None) -> None:
         """Write Parquet, CSV or TSV, by the ending. A failure leaves `path` as it was."""
         metadata = {"bigcomm.report": json.dumps(self.report)}
-        write_table(self.to_arrow(), path, metadata, self.report["threads"])
+        write_table(self.to_arrow(), path, metadata, filesystem=filesystem)

@@ -18,7 +18,7 @@ from bigcomm.methods.single import Clustered
 from bigcomm.methods.table import METHODS, find_method
 from bigcomm.options import pick, takes_options_of
 from bigcomm.pipeline.components import Component, count_large, largest_components
-from bigcomm.pipeline.shares import share_communities
+from bigcomm.pipeline.fitting import share_communities
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ def embed(
         raise ParameterError("embed is for undirected graphs; leave out directed")
     with start_run(**resources) as run:
         graph = open_graph(source, replace(reading, directed=False), nodes, run, K, chosen)
-        parts = _solved_components(graph, K, min_component_size, source is not graph, run)
+        parts = _solved_components(graph, K, min_component_size, run)
         shares = share_communities(parts, K, run)
         found = [
             recipe.embed(part.adjacency, share, run, **options)
@@ -107,10 +107,8 @@ def embed(
     return SpectralEmbedding(graph.ids, vectors, values)
 
 
-def _solved_components(
-    graph: Graph, K: int, least: int | None, consume: bool, run: Run
-) -> list[Component]:
+def _solved_components(graph: Graph, K: int, least: int | None, run: Run) -> list[Component]:
     count = min(count_large(graph, K, least), K)
     if (usable := int(graph.component_sizes[:count].sum())) < K:
         raise InputError(f"K = {K} is more than the {usable} usable nodes of this graph; lower K")
-    return largest_components(graph, count, run, consume=consume)
+    return largest_components(graph, count, run)

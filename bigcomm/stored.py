@@ -10,6 +10,7 @@ import pyarrow as pa
 from bigcomm.arrays import Ints
 from bigcomm.errors import InputError
 from bigcomm.io.columns import as_numpy, one_chunk
+from bigcomm.io.locations import shown
 from bigcomm.io.tables import read_table
 
 FORMAT_VERSION = 1
@@ -21,19 +22,17 @@ class Stored(NamedTuple):
     labels: Ints
     levels: list[Ints]
     unused: dict[str, int]  # for `community` and each level's column: the lowest number never used
-    origin: dict[
-        str, Any
-    ]  # the `digest` of the graph and the options, and the verdict `detectable`
+    origin: dict[str, Any]  # the `digest` of graph and options, and the verdict `detectable`
 
     @property
     def ids(self) -> pa.Array:
         return one_chunk(self.table["node"])
 
 
-def read_stored(source: Any, role: str = "the result") -> Stored:
+def read_stored(source: Any, role: str = "the result", filesystem: Any = None) -> Stored:
     """`source` is a `Result`, its table or its file, which messages call by its `role`."""
     if isinstance(source, str | os.PathLike):
-        table, name = read_table(source), os.fspath(source)
+        table, name = read_table(source, filesystem), shown(source)
     elif hasattr(source, "__arrow_c_stream__"):
         table, name = pa.table(source), f"the table given as {role}"
     else:

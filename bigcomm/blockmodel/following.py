@@ -87,4 +87,8 @@ def _scale_of(level: Level, rng: np.random.Generator, run: Run) -> float:
     many = max(np.count_nonzero(level.graph.counts) / 10, 3)
     if level.n - joined.n < many or merge(level, run).n - joined.n < many:
         return 1.0
-    return Blocks.of(level).resolution if kinship(level, joined.labels(level), run) <= STRANGERS else 1.0
+    return (
+        Blocks.of(level).resolution
+        if kinship(level, joined.labels(level), run) <= STRANGERS
+        else 1.0
+    )

@@ -59,7 +59,9 @@ class Blocks:
     def of(cls, level: Level) -> "Blocks":
         """With each node of the level as a community."""
         inside = np.maximum(level.volumes - level.graph.degrees, 0)
-        return cls(inside / level.unit, level.volumes / level.unit, level.sizes, level.unit, level.density)
+        return cls(
+            inside / level.unit, level.volumes / level.unit, level.sizes, level.unit, level.density
+        )
 
     @classmethod
     def under(cls, level: Level, labels: Ints, run: Run, K: int = 0) -> "Blocks":
@@ -72,8 +74,12 @@ class Blocks:
     def summed(cls, level: Level, labels: Ints, inside: Floats, K: int = 0) -> "Blocks":
         """From each node's weight towards its own community."""
         labels = labels.astype(np.intp)
-        own, volumes = (np.bincount(labels, each, K) / level.unit for each in (inside, level.volumes))
-        sizes = np.bincount(labels, level.sizes if level.sizes.strides[0] else None, K).astype(float)
+        own, volumes = (
+            np.bincount(labels, each, K) / level.unit for each in (inside, level.volumes)
+        )
+        sizes = np.bincount(labels, level.sizes if level.sizes.strides[0] else None, K).astype(
+            float
+        )
         return cls(own, volumes, sizes, level.unit, level.density)
 
     def only(self, chosen: Mask) -> "Blocks":
@@ -126,7 +132,9 @@ class Blocks:
         inside = x_log(self.inside, self.inside / volumes * (self.total / volumes)) / 2
         # A pair has at most one edge, so a near clique is likelier than its rate says.
         edges, pairs = self.inside * self.unit, self.sizes * (self.sizes - 1) + 1e-300
-        filled = np.maximum(np.minimum(edges / pairs, 1) - self.density, 0) / (1 - self.density + 1e-9)
+        filled = np.maximum(np.minimum(edges / pairs, 1) - self.density, 0) / (
+            1 - self.density + 1e-9
+        )
         return inside + x_log(self.outside, self.outside / volumes) + edges * filled**2 / 2
 
     @cached_property

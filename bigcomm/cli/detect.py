@@ -1,7 +1,6 @@
 """`bigcomm detect`."""
 
 import argparse
-import os
 import sys
 from typing import Any
 
@@ -51,10 +50,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     _check_destinations(args)
     from bigcomm.api import detect
+    from bigcomm.io.locations import locate, shown
+    from bigcomm.io.output import same_place, write_with_report
     from bigcomm.significance.signal import STRUCTURES, trust_sentence
 
-    if args.previous == args.output and not os.path.exists(args.output):
-        print(f"{args.previous} does not exist yet, so this is a first run.", file=sys.stderr)
+    if (
+        args.previous
+        and same_place(args.previous, args.output)
+        and not locate(args.output).info().is_file
+    ):
+        print(
+            f"{shown(args.previous)} does not exist yet, so this is a first run.", file=sys.stderr
+        )
         args.previous = None
     with graph_options(args) as options:
         try:
@@ -62,9 +69,8 @@ def run(args: argparse.Namespace) -> None:
         except QualityError as error:
             _write_report(error.report, args.report)
             raise
-    result.write(args.output)
     report = result.report
-    _write_report(report, args.report)
+    write_with_report(result.write, args.output, as_json(report) + "\n", args.report)
     print(
         f"{result.K} communities in {len(result.ids):,} nodes and {report['input']['edges']:,} "
         f"edges: coverage {report['coverage']:.1%}, modularity {report['modularity']:.3f}.",
@@ -79,22 +85,20 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _check_destinations(args: argparse.Namespace) -> None:
-    from bigcomm.io.output import check_destination
+    from bigcomm.io.output import check_destination, same_place
     from bigcomm.io.sources import input_files
 
     inputs = [*input_files(source_of(args)), *filter(None, [args.nodes])]
     check_destination(args.output, inputs)
     if args.report:
         check_destination(args.report, [*inputs, *filter(None, [args.previous])], table=False)
-        if os.path.realpath(args.report) == os.path.realpath(args.output):
+        if same_place(args.report, args.output):
             raise ParameterError("--report and --output must differ")
 
 
 def _write_report(report: object, path: str | None) -> None:
-    from bigcomm.io.output import atomic_path
+    from bigcomm.io.atomic import atomic_path
 
-    if path == "-":
-        print(as_json(report))
-    elif path:
+    if path:
         with atomic_path(path) as draft:
             draft.write_text(as_json(report) + "\n", encoding="utf-8")

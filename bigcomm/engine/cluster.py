@@ -140,20 +140,13 @@ class ClusterStore:
         raise ResourceError("the Dask cluster keeps losing workers; they may need more memory")
 
     def derive(
-        self,
-        run: Run,
-        task: Callable[..., Block],
-        shared: Sequence[Any],
-        bounds: list[slice],
-        consume: bool,
+        self, run: Run, task: Callable[..., Block], shared: Sequence[Any], bounds: list[slice]
     ) -> "ClusterStore":
         sent = submit_each(self.client, "shared", _same, [partial(_on_shared, task, shared)])
         starts = [[self.bounds[block].start for block in band] for band in self.bands]
         shards = submit_each(
             self.client, "derive", _derive_shard, self.shards, starts, sent * len(starts)
         )
-        if consume:
-            self.shards.clear()
         return replace(self, bounds=bounds, shards=shards)
 
 

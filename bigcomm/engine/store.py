@@ -42,14 +42,9 @@ class Store(Protocol):
         """The task's results, in the order of the blocks."""
 
     def derive(
-        self,
-        run: Run,
-        task: Callable[..., Block],
-        shared: Sequence[Any],
-        bounds: list[slice],
-        consume: bool,
+        self, run: Run, task: Callable[..., Block], shared: Sequence[Any], bounds: list[slice]
     ) -> "Store":
-        """A new store of `task(block, *shared)` for each block; `consume` frees this one's."""
+        """A new store of `task(block, *shared)` for each block."""
 
 
 @dataclass(frozen=True)
@@ -76,17 +71,9 @@ class LocalStore:
         return run.threads.map(call, job.blocks)
 
     def derive(
-        self,
-        run: Run,
-        task: Callable[..., Block],
-        shared: Sequence[Any],
-        bounds: list[slice],
-        consume: bool,
+        self, run: Run, task: Callable[..., Block], shared: Sequence[Any], bounds: list[slice]
     ) -> "LocalStore":
         def call(index: int) -> Kept:
-            derived = task(self._block(index), *shared)[1:]
-            if consume:
-                self.kept[index] = list
-            return run.spill.keep(derived)
+            return run.spill.keep(task(self._block(index), *shared)[1:])
 
         return LocalStore(bounds, run.threads.map(call, range(len(self.kept))))

@@ -12,7 +12,7 @@ from bigcomm.arrays import Array, Floats, Ints, Mask
 from bigcomm.engine.buffers import allocate, trimmed
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block, Pass, Store
-from bigcomm.kernels.csr import relabel, row_moments, take_subgraph
+from bigcomm.kernels.csr import row_moments, take_subgraph
 
 Value = TypeVar("Value")
 
@@ -77,20 +77,15 @@ class Adjacency:
         blocks = range(len(self.store.bounds)) if blocks is None else blocks
         return self.store.map(run, Pass(task, shared, rows, blocks, marks))
 
-    def subgraph(self, mask: Mask, run: Run, *, consume: bool = False) -> "Adjacency":
-        """The graph among the nodes of `mask`, numbered in their order.
-
-        `consume` is for a mask of whole components: this graph gives up its edges on the way, so
-        that they never exist twice.
-        """
+    def subgraph(self, mask: Mask, run: Run) -> "Adjacency":
+        """The graph among the nodes of `mask`, numbered in their order."""
         if mask.all():
             return self
         ends = accumulate(int(np.count_nonzero(mask[rows])) for rows in self.store.bounds)
         bounds = [slice(*span) for span in pairwise([0, *ends])]
         position = np.cumsum(mask, dtype=np.int32) * mask - 1
-        in_place = consume and self.store.engine == "memory"
-        store = self.store.derive(run, _take_subgraph, (position, in_place), bounds, consume)
-        reverse = self.reverse and self.reverse.subgraph(mask, run, consume=consume)
+        store = self.store.derive(run, _take_subgraph, (position,), bounds)
+        reverse = self.reverse and self.reverse.subgraph(mask, run)
         return Adjacency.measure(store, self.weighted, run, reverse)
 
     def gather(self, run: Run) -> Block:
@@ -112,11 +107,8 @@ def _measure_rows(block: Block, counts: Ints, degrees: Floats) -> int:
     return len(block.indices)
 
 
-def _take_subgraph(block: Block, position: Ints, in_place: bool) -> Block:
+def _take_subgraph(block: Block, position: Ints) -> Block:
     rows = np.flatnonzero(position[block.start : block.start + len(block.indptr) - 1] >= 0)
-    if in_place and len(rows) == len(block.indptr) - 1:
-        relabel(block.indices, position, block.indices)
-        return block
     most = int((block.indptr[rows + 1] - block.indptr[rows]).sum())
     indptr, indices = np.zeros(len(rows) + 1, np.int64), allocate(most, np.int32)
     weights = allocate(most if len(block.weights) else 0, float)

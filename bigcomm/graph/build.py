@@ -12,7 +12,7 @@ from bigcomm.engine.spill import Kept
 from bigcomm.engine.store import LocalStore
 from bigcomm.errors import InputError
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.graph.components import components
+from bigcomm.graph.components import find_components
 from bigcomm.graph.entries import Built, Layout, assemble_block, code_batches, split_chunk
 from bigcomm.graph.graph import Graph
 from bigcomm.io.ids.census import further_ids, node_lookups, take_census
@@ -52,7 +52,7 @@ def build_graph(
     with run.stage("components"):
         reverse = Adjacency.measure(built.stores[1], source.weighted, run) if directed else None
         adjacency = Adjacency.measure(built.stores[0], source.weighted, run, reverse)
-        component, sizes = components(adjacency, run)
+        component, sizes, two_coloured = find_components(adjacency, run)
     edges = adjacency.entries // (1 if directed else 2)
     ledger = {
         "rows": built.tally.rows,
@@ -71,7 +71,7 @@ def build_graph(
         "weighted": source.weighted,
         "warnings": [*source.warnings, *built.warnings],
     }
-    return Graph(built.ids, adjacency, component, sizes, report, built.sides)
+    return Graph(built.ids, adjacency, component, sizes, two_coloured, report, built.sides)
 
 
 def _build_here(

@@ -30,10 +30,6 @@ def find_components(graph: Adjacency, run: Run) -> Components:
     return Components(*_number_by_size(codes), all(map(all, checks)))
 
 
-def components(graph: Adjacency, run: Run) -> tuple[Ints, Ints]:
-    return find_components(graph, run)[:2]
-
-
 def sided_components(graph: Adjacency, run: Run) -> tuple[Ints, Ints]:
     """The components of each node as a sender and as a receiver: those of AA' and of A'A."""
     n = graph.n

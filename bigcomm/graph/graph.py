@@ -28,6 +28,7 @@ class Graph:
     adjacency: Adjacency = field(repr=False)
     component: Ints = field(repr=False)  # of each node; 0 is the largest
     component_sizes: Ints = field(repr=False)
+    two_coloured: bool = field(repr=False)  # it has no odd cycle, whether or not it has `sides`
     report: dict[str, Any]
     sides: pa.DictionaryArray | None = field(default=None, repr=False)
 

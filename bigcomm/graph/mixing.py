@@ -37,7 +37,7 @@ def _weigh_inside(block: Block, labels: Ints, inside: Floats) -> None:
 
 def inner_graph(graph: Adjacency, labels: Ints, run: Run) -> Adjacency:
     """The graph without the edges between communities."""
-    store = graph.store.derive(run, _take_inside, (labels,), graph.store.bounds, False)
+    store = graph.store.derive(run, _take_inside, (labels,), graph.store.bounds)
     return Adjacency.measure(store, graph.weighted, run)
 
 

@@ -35,14 +35,9 @@ class _Bare:
         return self.store.map(run, replace(job, task=_without_weights, shared=shared))
 
     def derive(
-        self,
-        run: Run,
-        task: Callable[..., Block],
-        shared: Sequence[Any],
-        bounds: list[slice],
-        consume: bool,
+        self, run: Run, task: Callable[..., Block], shared: Sequence[Any], bounds: list[slice]
     ) -> Store:
-        return self.store.derive(run, _without_weights, (task, *shared), bounds, consume)
+        return self.store.derive(run, _without_weights, (task, *shared), bounds)
 
 
 def _without_weights(block: Block, task: Callable[..., Any], *arguments: Any) -> Any:

@@ -23,7 +23,7 @@ def capped(graph: Adjacency, run: Run) -> Adjacency:
     """No edge may outweigh the root of the number of edges, or it alone would set the scale."""
     while typical_weight(graph, run) > 8 * (mean := graph.mean_weight):
         cap, before = 2 * mean * math.sqrt(graph.entries), graph.volume
-        store = graph.store.derive(run, _cap, (cap,), graph.store.bounds, False)
+        store = graph.store.derive(run, _cap, (cap,), graph.store.bounds)
         graph = Adjacency.measure(store, True, run)
         if graph.volume > 0.9 * before:
             break

@@ -56,7 +56,6 @@ def write_table(
     table: Rows,
     path: Location,
     metadata: dict[str, str] | None = None,
-    threads: int = 1,
     *,
     filesystem: Any = None,
 ) -> None:

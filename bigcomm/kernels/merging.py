@@ -19,7 +19,9 @@ def _worth(inside: float, volume: float, size: float, sums: Floats) -> float:
     outside, edges = max(volume - inside, 0.0), inside * sums[4]
     filled = max(min(edges / (size * (size - 1) + 1e-300), 1) - sums[5], 0) / (1 - sums[5] + 1e-9)
     worth = inside * math.log(inside / volume * (sums[0] / volume) + 1e-300) + edges * filled**2
-    return worth / 2 + outside * math.log(outside / volume + 1e-300) + sums[6] * size * math.log(size)
+    return (
+        worth / 2 + outside * math.log(outside / volume + 1e-300) + sums[6] * size * math.log(size)
+    )
 
 
 @kernel
@@ -67,7 +69,10 @@ def find_partners(
         own = start + row
         partners[row], gains[row] = -1, -np.inf
         for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-            other, link = np.uint32(indices[entry]), (weights[entry] if len(weights) else 1) / sums[4]
+            other, link = (
+                np.uint32(indices[entry]),
+                (weights[entry] if len(weights) else 1) / sums[4],
+            )
             gain = _merger(groups, own, other, link, sums)[0]
             if gain > gains[row]:
                 partners[row], links[row], gains[row] = other, link, gain

@@ -16,7 +16,7 @@ import numpy as np
 from bigcomm.arrays import Floats, Ints, Mask
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.graph.components import components, sided_components
+from bigcomm.graph.components import find_components, sided_components
 from bigcomm.kernels.tall import row_errors
 from bigcomm.linalg.leading import hub_start, solve
 from bigcomm.linalg.operators import Gram, Operator
@@ -60,7 +60,7 @@ def exact_eigenpairs(
 
 
 def _components(graph: Adjacency, run: Run) -> Ints:
-    return sided_components(graph, run)[1] if graph.reverse else components(graph, run)[0]
+    return sided_components(graph, run)[1] if graph.reverse else find_components(graph, run)[0]
 
 
 @dataclass(frozen=True, kw_only=True)

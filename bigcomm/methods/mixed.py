@@ -137,6 +137,8 @@ def _unit_diagonal(corners: Floats, form: Floats, run: Run) -> tuple[Floats, Flo
     return corners / roots[:, None], rates / np.outer(roots, roots)
 
 
-def _fit(found: Mixture, pairs: Eigenpairs, pure: Ints, P: Floats, theta: Floats | None) -> Fit:
+def _fit(
+    found: Mixture, pairs: Eigenpairs | None, pure: Ints, P: Floats, theta: Floats | None
+) -> Fit:
     P = np.maximum(P + P.T, 0) / 2  # noise can take a small rate below 0
     return Fit(found.labels, pairs, found.memberships, corners=pure, P=P, theta=theta)

@@ -153,7 +153,7 @@ class Model:
         schema = pa.schema(columns | ({"weight": pa.float64()} if self._weights else {}))
         with start_run(seed=seed, threads=threads, progress=progress) as run:
             batches = pa.RecordBatchReader.from_batches(schema, self._stream(schema, run))
-            write_table(batches, path, threads=run.threads.count)
+            write_table(batches, path)
 
     def _stream(self, schema: pa.Schema, run: Run) -> Iterator[pa.RecordBatch]:
         """The edges in batches of ROW_GROUP rows."""

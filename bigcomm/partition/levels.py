@@ -34,7 +34,9 @@ class Level:
             return self
         with run.stage("aggregation"):
             sums = np.bincount(labels, self.volumes), np.bincount(labels, self.sizes)
-            return Level(contract(self.graph, labels, run), *sums, self.unit, self.density, (self, labels))
+            return Level(
+                contract(self.graph, labels, run), *sums, self.unit, self.density, (self, labels)
+            )
 
     @property
     def base(self) -> "Level":

@@ -12,7 +12,7 @@ from bigcomm.engine.store import Block
 from bigcomm.errors import InputError
 from bigcomm.graph.graph import Graph
 from bigcomm.io.columns import as_numpy
-from bigcomm.io.tables import match_ids
+from bigcomm.io.tables import match_nodes, sides_of
 from bigcomm.methods.fit import Fit
 from bigcomm.methods.table import METHODS
 from bigcomm.partition.levels import compact
@@ -28,9 +28,9 @@ class Earlier(NamedTuple):
 
 
 def lay_beside(graph: Graph, stored: Stored, role: str) -> Earlier:
-    if stored.ids.equals(graph.ids):
+    rows = match_nodes(graph.ids, graph.sides, stored.ids, sides_of(stored.table))
+    if np.array_equal(rows, np.arange(len(stored.labels))):
         return Earlier(stored, stored.labels, stored.levels, graph.n_nodes)
-    rows = match_ids(graph.ids, stored.ids)
     if not (known := int(np.count_nonzero(rows >= 0))):
         raise InputError(f"{role} shares no node id with this graph; is it the right one?")
     labels, *levels = (

@@ -9,7 +9,6 @@ from bigcomm import __version__
 from bigcomm.arrays import Ints
 from bigcomm.engine.machine import peak_memory
 from bigcomm.engine.run import Run
-from bigcomm.graph.components import find_components
 from bigcomm.graph.graph import Graph
 from bigcomm.graph.mixing import community_sizes
 from bigcomm.linalg.pairs import Eigenpairs
@@ -70,7 +69,7 @@ def solve(graph: Graph, job: Job, parameters: Mapping[str, Any], run: Run) -> Re
     quality = assess(
         graph.adjacency,
         fit.labels,
-        find_components(graph.adjacency, run).bipartite,
+        graph.two_coloured,
         run,
         fit.detectable,
     )
@@ -100,6 +99,7 @@ def solve(graph: Graph, job: Job, parameters: Mapping[str, Any], run: Run) -> Re
     }
     return Result(
         ids=graph.ids,
+        sides=graph.sides,
         labels=fit.labels,
         K=len(numbers),
         numbers=np.sort(numbers),

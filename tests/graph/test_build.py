@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 import bigcomm
 from bigcomm.engine.spill import Spill
 from bigcomm.graph import build
-from bigcomm.graph.components import components, sided_components
+from bigcomm.graph.components import find_components, sided_components
 from bigcomm.graph.entries import Layout
 from bigcomm.graph.mixing import mixing_counts
 from tests.graphs import adjacency_of
@@ -91,7 +91,7 @@ def test_components_match_scipy(seed, run):
     matrix = sp.random_array((n, n), density=min(rng.uniform(0.2, 2) / n, 1), random_state=seed)
     expected = connected_components(matrix, directed=False)[1]
     for graph in (adjacency_of(matrix + matrix.T, run), adjacency_of(matrix, run, directed=True)):
-        found, sizes = components(graph, run)
+        found, sizes, _ = find_components(graph, run)
         assert same_partition(found, expected)
         assert sizes.tolist() == np.bincount(found).tolist() == sorted(sizes, reverse=True)
     doubled = connected_components(sp.block_array([[None, matrix], [matrix.T, None]]))[1]
