@@ -30,14 +30,14 @@ class Scales(NamedTuple):
 
 
 def find_scales(
-    base: Level, resolution: float, K: int | None, rng: np.random.Generator, run: Run
+    base: Level, resolution: float, K: int | None, rng: np.random.Generator, run: Run, start: Ints | None = None
 ) -> Scales:
     """Coarsen from single nodes, at first at this resolution, and merge.
 
     Where the fine groups may be the answer, their nodes move again and they are split, unless the
     mergers have ended at the K that was asked for.
     """
-    labels: Ints = np.arange(base.n, dtype=np.int32)
+    labels = np.arange(base.n, dtype=np.int32) if start is None else start
     move_nodes(base, labels, resolution, rng, run)
     coarse = coarsen(base.aggregate(labels, run), 1.0, rng, run)
     # Mergers are the more careful, but need groups that already tell something.

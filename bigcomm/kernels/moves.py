@@ -67,6 +67,7 @@ def propose_moves(
             place = min(np.uint32(neighbour - start), beyond)
             seen[at] = choose(place == beyond, labels[neighbour], mine[place])
             same += seen[at] == own
+            prefetch(totals, seen[at])
         own_link, elsewhere = float(same), float(length - same)
         if len(weights):
             own_link = elsewhere = 0.0

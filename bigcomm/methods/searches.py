@@ -43,7 +43,8 @@ class Survey:
         repeats = min(max(EFFORT // base.graph.entries, 1), len(RESOLUTIONS))
         # A higher resolution keeps a community from flooding the next, but sparse ones fail to form.
         first = min(max(base.graph.entries / base.n / 8, 2), 8)
-        scales = [find_scales(base, first * more, K, rng, run) for more in RESOLUTIONS[:repeats]]
+        scales = [_from_hubs(base, first, K, rng, run)]
+        scales += [find_scales(base, first * more, K, rng, run) for more in RESOLUTIONS[1:repeats]]
         fine, _, joined, kinship = max(scales, key=lambda each: Blocks.of(each.fine).saving)
         coarse = max([joined, *(each.coarse for each in scales)], key=_modularity)
         component = find_components(fine.graph, run).numbers
@@ -56,6 +57,25 @@ class Survey:
     def spare(self) -> int:
         """How many further passes the effort allows."""
         return len(self.scales) // 2
+
+
+def _from_hubs(base, resolution, K, rng, run):
+    import os
+    if os.environ.get("NOHUB"): return find_scales(base, resolution, K, rng, run)
+    from bigcomm.graph.hubs import find_hub_subgraph
+    mask, graph = find_hub_subgraph(base.graph, run)
+    if not graph.entries: return find_scales(base, resolution, K, rng, run)
+    with run.stage("hubs"):
+        hubs = base_level(graph, run)
+        fine = find_scales(hubs, min(max(graph.entries / graph.n / 8, 2), 8), K, rng, run).fine
+    blocks = Blocks.of(fine)
+    if os.environ.get("V"): print("hubs", graph.n, graph.entries, fine.n, np.count_nonzero(fine.graph.counts), blocks.resolution, blocks.saving/blocks.total, is_proven(blocks))
+    if not is_proven(blocks): return find_scales(base, resolution, K, rng, run)
+    start, rows = np.arange(base.n, dtype=np.int32), np.flatnonzero(mask)
+    names = np.empty(fine.n, np.int32)
+    names[fine.labels()] = rows
+    start[rows] = names.take(fine.labels())
+    return find_scales(base, min(resolution, blocks.resolution), K, rng, run, start)
 
 
 def search_free(base: Level, rng: np.random.Generator, run: Run) -> Found:

@@ -38,7 +38,7 @@ def stands_out(base: Level, labels: Ints, blocks: Blocks, run: Run) -> bool:
     if np.count_nonzero(blocks.sizes) < 2:
         return False
     if blocks.disassortative:
-        return _pair_evidence(base, labels, run) - blocks.entropy.sum() > SURE
+        return bool(_pair_evidence(base, labels, run) - blocks.entropy.sum() > SURE)
     return is_proven(blocks) or (blocks.modularity > 0 and _beats_random(base.graph, blocks, run))
 
 
