@@ -23,6 +23,16 @@ def misclassified(truth: ArrayLike, labels: ArrayLike) -> int:
 
     A node labelled -1 is wrong unless its truth is -1 too.
 
+    Parameters
+    ----------
+    truth, labels : one label for each node, in the same order; numbers or text.
+
+    Returns
+    -------
+    The number of wrong nodes.
+
+    Examples
+    --------
     >>> misclassified(["a", "a", "b", "b", "b"], [1, 1, 0, 0, 1])
     1
     """
@@ -37,6 +47,16 @@ def nmi(truth: ArrayLike, labels: ArrayLike) -> float:
 
     Danon, Diaz-Guilera, Duch and Arenas, "Comparing community structure identification".
 
+    Parameters
+    ----------
+    truth, labels : one label for each node, in the same order; numbers or text.
+
+    Returns
+    -------
+    A number from 0 to 1.
+
+    Examples
+    --------
     >>> nmi([0, 0, 1, 1], [5, 5, 3, 3]), nmi([0, 0, 1, 1], [0, 1, 0, 1])
     (1.0, 0.0)
     """
@@ -51,6 +71,16 @@ def ari(truth: ArrayLike, labels: ArrayLike) -> float:
 
     Hubert and Arabie, "Comparing partitions".
 
+    Parameters
+    ----------
+    truth, labels : one label for each node, in the same order; numbers or text.
+
+    Returns
+    -------
+    A number from -0.5 to 1.
+
+    Examples
+    --------
     >>> ari([0, 0, 1, 1], [5, 5, 3, 3]), ari([0, 0, 1, 1], [0, 1, 0, 1])
     (1.0, -0.5)
     """
@@ -70,11 +100,22 @@ def mixed_error(
     """The distance between two n x K membership matrices over n, in the best order of columns.
 
     Equation 9 of Qing, "A Useful Criterion on Studying Consistent Estimation in Community
-    Detection". `norm="column"` is the matrix 1-norm, the largest column sum of the absolute
-    differences, which fits the paper's figures. `"entrywise"` sums all the columns and is up to
-    K times that. A vector of labels stands for pure rows (-1 for a row of zeros), and the
-    narrower matrix is filled up with columns of zeros.
+    Detection".
 
+    Parameters
+    ----------
+    truth, memberships : a row of shares for each node, in the same order. A vector of labels stands
+        for pure rows (-1 for a row of zeros), and the narrower matrix is filled up with columns of
+        zeros.
+    norm : `"column"` is the largest column sum of the absolute differences, which fits the paper's
+        figures. `"entrywise"` sums all the columns, and is up to K times that.
+
+    Returns
+    -------
+    The error, which is 0 for equal memberships.
+
+    Examples
+    --------
     >>> truth, estimate = [[1, 0], [0.5, 0.5]], [[0, 1], [0.25, 0.75]]
     >>> mixed_error(truth, estimate), mixed_error(truth, estimate, norm="entrywise")
     (0.125, 0.25)
@@ -108,9 +149,20 @@ def modularity(source: Any, labels: ArrayLike) -> float:
     """The share of the edge weight inside communities, less what the degrees alone would give.
 
     Newman and Girvan, "Finding and evaluating community structure in networks"; for a directed
-    `Graph`, Leicht and Newman's form. `source` is a `Graph` or anything that `load` takes, and
-    `labels` runs beside its sorted nodes. Nodes labelled -1 add nothing, as in a result's report.
+    `Graph`, Leicht and Newman's form.
 
+    Parameters
+    ----------
+    source : a `Graph`, or anything that `load` takes.
+    labels : one for each of the graph's `nodes`, in their order. Nodes labelled -1 add nothing, as
+        in a result's report.
+
+    Returns
+    -------
+    A number below 1; near 0 for labels that have nothing to do with the edges.
+
+    Examples
+    --------
     >>> import pyarrow as pa
     >>> modularity(pa.table({"a": [1, 3], "b": [2, 4]}), ["x", "x", "y", "y"])
     0.5

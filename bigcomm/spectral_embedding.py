@@ -30,6 +30,8 @@ class SpectralEmbedding:
     """A float32 row beside each of `nodes`; zeros for a node that was not solved."""
     eigenvalues: Floats
     """One for each column."""
+    sides: pa.DictionaryArray | None = field(default=None, repr=False)
+    """Of a bipartite graph, the column of each id; `side` in the table."""
 
     @cached_property
     def nodes(self) -> Array:
@@ -38,8 +40,9 @@ class SpectralEmbedding:
 
     def to_arrow(self) -> pa.Table:
         """One row for each node."""
-        names = [f"vector_{number}" for number in range(len(self.eigenvalues))]
-        return pa.Table.from_arrays([self.ids, *map(as_arrow, self.vectors.T)], ["node", *names])
+        columns = {"node": self.ids} | ({} if self.sides is None else {"side": self.sides})
+        columns |= {f"vector_{at}": as_arrow(column) for at, column in enumerate(self.vectors.T)}
+        return pa.Table.from_arrays(list(columns.values()), list(columns))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
@@ -104,7 +107,7 @@ def embed(
             vectors[part.rows, first] = 1  # ratios leave out the first vector's own
             vectors[part.rows, stop - rows.shape[1] : stop] = rows
             first = stop
-    return SpectralEmbedding(graph.ids, vectors, values)
+    return SpectralEmbedding(graph.ids, vectors, values, graph.sides)
 
 
 def _solved_components(graph: Graph, K: int, least: int | None, run: Run) -> list[Component]:

@@ -109,3 +109,14 @@ def test_misclassified_with_many_small_groups():
 def test_bad_labels_are_refused(score, truth, labels, message):
     with pytest.raises(ParameterError, match=message):
         score(truth, labels)
+
+
+def test_a_million_communities():
+    truth = np.arange(2_000_000) // 2
+    labels = truth[::-1].copy()
+    labels[:2000] = np.roll(labels[:2000], 1)
+    assert metrics.misclassified(truth, labels) == 1000
+    assert metrics.ari(truth, labels) == pytest.approx(0.999)
+    assert metrics.nmi(truth, labels) == pytest.approx(1 - 0.001 * np.log(2) / np.log(1e6))
+    pairs = np.arange(len(truth)).reshape(-1, 2)
+    assert metrics.modularity(pairs, truth) == pytest.approx(1 - 1e-6)

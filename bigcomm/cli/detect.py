@@ -72,8 +72,9 @@ def run(args: argparse.Namespace) -> None:
     report = result.report
     write_with_report(result.write, args.output, as_json(report) + "\n", args.report)
     print(
-        f"{result.K} communities in {len(result.ids):,} nodes and {report['input']['edges']:,} "
-        f"edges: coverage {report['coverage']:.1%}, modularity {report['modularity']:.3f}.",
+        f"{result.K} {'community' if result.K == 1 else 'communities'} in {len(result.ids):,} "
+        f"nodes and {report['input']['edges']:,} edges: coverage {report['coverage']:.1%}, "
+        f"modularity {report['modularity']:.3f}.",
         file=sys.stderr,
     )
     if (sentence := trust_sentence(report["signal"])) not in report["warnings"]:

@@ -1,7 +1,7 @@
 """The adjacency matrix as the methods see it: degrees here, edges wherever the engine has them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any, TypeVar
@@ -25,6 +25,7 @@ class Adjacency:
     degrees: Floats  # each row's weight
     entries: int
     reverse: "Adjacency | None" = None  # the transpose of a directed graph
+    sided: bool = False  # its nodes are declared to be of two kinds, which a community spans
 
     @classmethod
     def measure(
@@ -86,7 +87,7 @@ class Adjacency:
         position = np.cumsum(mask, dtype=np.int32) * mask - 1
         store = self.store.derive(run, _take_subgraph, (position,), bounds)
         reverse = self.reverse and self.reverse.subgraph(mask, run)
-        return Adjacency.measure(store, self.weighted, run, reverse)
+        return replace(Adjacency.measure(store, self.weighted, run, reverse), sided=self.sided)
 
     def gather(self, run: Run) -> Block:
         """A copy of the whole matrix as one block in this process."""

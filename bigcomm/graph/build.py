@@ -1,6 +1,7 @@
 """From a source to a `Graph`, on this machine's threads or on a cluster."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -52,6 +53,7 @@ def build_graph(
     with run.stage("components"):
         reverse = Adjacency.measure(built.stores[1], source.weighted, run) if directed else None
         adjacency = Adjacency.measure(built.stores[0], source.weighted, run, reverse)
+        adjacency = replace(adjacency, sided=built.sides is not None and not directed)
         component, sizes, two_coloured = find_components(adjacency, run)
     edges = adjacency.entries // (1 if directed else 2)
     ledger = {

@@ -26,11 +26,11 @@ def find_hub_subgraph(graph: Adjacency, run: Run) -> tuple[Mask, Adjacency]:
 
 def _hubs(graph: Adjacency, run: Run) -> Mask:
     """The nodes with most neighbours, which hold a third of the edge ends."""
-    ranks = run.rng("core").random(graph.n, np.float32)  # breaks ties
-    np.add(ranks, graph.counts, out=ranks, dtype=np.float32)
-    some = np.sort(ranks[:: graph.n // 50_000 + 1])
-    ends = np.cumsum(np.floor(some), dtype=float)
-    return ranks >= some[np.searchsorted(ends, ends[-1] * 2 / 3)]
+    ends = np.bincount(graph.counts, graph.counts)
+    least = int(np.cumsum(ends).searchsorted(graph.entries * 2 / 3))
+    # Of the nodes with just that many neighbours, a random share makes up the third.
+    share = (graph.entries / 3 - ends[least + 1 :].sum()) / ends[least]
+    return graph.counts + (run.rng("hubs").random(graph.n, np.float32) < share) > least
 
 
 def _localized(graph: Adjacency, run: Run) -> Adjacency:

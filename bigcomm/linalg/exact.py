@@ -51,6 +51,7 @@ def exact_eigenpairs(
     With `near`, the next pair comes too if its eigenvalue is within that share of the K-th.
     """
     graph = operator.graph if isinstance(operator, Operator) else operator.out.graph
+    positive = positive or graph.sided  # there each negative pair only mirrors a positive one
     tolerances = np.full(min(K + (near is not None), graph.n), TOLERANCE)
     start = hub_start(operator, K, positive, run)
     pieces = cache(partial(_components, graph, run))

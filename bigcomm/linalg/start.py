@@ -30,18 +30,3 @@ def from_part(nodes: Ints, vectors: Floats, noise: float) -> Start:
         return block
 
     return Start(vectors.shape[1], extended, True, noise)
-
-
-def from_labels(labels: Ints, mass: Floats) -> Start:
-    """A vector on each community that has nodes."""
-    masses = np.bincount(labels + 1, mass)[1:]
-    columns = np.cumsum(masses > 0) - 1
-
-    def indicators(rows: slice) -> Floats:
-        nodes = np.flatnonzero(labels[rows] >= 0)
-        own = labels[rows][nodes]
-        block = np.zeros((rows.stop - rows.start, columns[-1] + 1), np.float32)
-        block[nodes, columns[own]] = np.sqrt(mass[rows][nodes] / masses[own])
-        return block
-
-    return Start(int(columns[-1]) + 1, indicators)

@@ -104,7 +104,7 @@ def _full_rank_pairs(
 ) -> Eigenpairs:
     """The vector of an eigenvalue 0 is arbitrary, and the memberships would be too."""
     pairs = exact_eigenpairs(adjacency(graph), K, run, use, positive=positive)
-    sizes = pairs.values if positive else np.abs(pairs.values)
+    sizes = pairs.values if positive or graph.sided else np.abs(pairs.values)
     rank = np.count_nonzero(sizes > ROUNDING * sizes[0])
     if rank < K:
         kind, remedy = ("positive", " or method 'mixed'") if positive else ("non-zero", "")

@@ -15,6 +15,18 @@ from bigcomm.models.rates import NODE_BYTES, Rates, block_matrix, count, numbers
 def erdos_renyi(n: int, p: float, *, directed: bool = False) -> Model:
     """Join each pair of n nodes with probability p (Gilbert, "Random Graphs").
 
+    Parameters
+    ----------
+    n : the number of nodes.
+    p : the probability of each edge.
+    directed : draw each ordered pair by itself.
+
+    Returns
+    -------
+    A `Model`, whose `sample()` draws a graph.
+
+    Examples
+    --------
     >>> erdos_renyi(5, 1).edges().num_rows
     10
     """
@@ -26,6 +38,18 @@ def sbm(sizes: ArrayLike, P: ArrayLike, *, directed: bool = False) -> Model:
 
     Holland, Laskey and Leinhardt, "Stochastic blockmodels: First steps".
 
+    Parameters
+    ----------
+    sizes : the number of nodes in each community.
+    P : the K x K probabilities of an edge between the communities.
+    directed : draw each ordered pair by itself; P need not be symmetric then.
+
+    Returns
+    -------
+    A `Model`, whose `sample()` draws a graph.
+
+    Examples
+    --------
     >>> sbm([2, 3], [[0.9, 0.1], [0.1, 0.9]]).labels.tolist()
     [0, 0, 1, 1, 1]
     """
@@ -43,6 +67,19 @@ def dcsbm(labels: ArrayLike, P: ArrayLike, theta: ArrayLike, *, directed: bool =
 
     Karrer and Newman, "Stochastic blockmodels and community structure in networks".
 
+    Parameters
+    ----------
+    labels : each node's community, from 0 to K - 1.
+    P : the K x K rates between the communities.
+    theta : each node's factor on its probabilities, or one number for all.
+    directed : draw each ordered pair by itself; P need not be symmetric then.
+
+    Returns
+    -------
+    A `Model`, whose `sample()` draws a graph.
+
+    Examples
+    --------
     >>> dcsbm([0, 0, 1], [[1, 0.5], [0.5, 1]], [1, 0.5, 0.5]).expected()[0].tolist()
     [1.0, 0.5, 0.25]
     """
@@ -54,6 +91,18 @@ def mmsb(memberships: ArrayLike, P: ArrayLike, *, directed: bool = False) -> Mod
 
     Airoldi, Blei, Fienberg and Xing, "Mixed Membership Stochastic Blockmodels".
 
+    Parameters
+    ----------
+    memberships : n x K shares, with rows that sum to 1.
+    P : the K x K probabilities of an edge between the communities.
+    directed : draw each ordered pair by itself; P need not be symmetric then.
+
+    Returns
+    -------
+    A `Model`, whose `sample()` draws a graph.
+
+    Examples
+    --------
     >>> mmsb([[1, 0], [0.5, 0.5]], [[0.75, 0.25], [0.25, 0.75]]).expected().tolist()
     [[0.75, 0.5], [0.5, 0.5]]
     """
@@ -68,6 +117,19 @@ def dcmm(
     Jin, Ke and Luo, "Mixed membership estimation for social networks". It covers OCCAM and
     SBMO: scale their rows to sum to 1, and multiply theta by the sums.
 
+    Parameters
+    ----------
+    memberships : n x K shares, with rows that sum to 1.
+    P : the K x K rates between the communities.
+    theta : each node's factor on its probabilities, or one number for all.
+    directed : draw each ordered pair by itself; P need not be symmetric then.
+
+    Returns
+    -------
+    A `Model`, whose `sample()` draws a graph.
+
+    Examples
+    --------
     >>> dcmm([[1, 0], [0.5, 0.5]], np.eye(2), [1, 0.5]).expected()[0].tolist()
     [1.0, 0.25]
     """
@@ -88,8 +150,22 @@ def general(
 
     Liu et al., "Community Detection Based on the L-infinity convergence of eigenvectors in
     DCBM". A pair is joined with probability P, and its weight has the mean theta_i theta_j; so
-    `"constant"` gives theta_i theta_j Bernoulli(P). See `Model.weighted` for the distributions.
+    `"constant"` gives theta_i theta_j Bernoulli(P).
 
+    Parameters
+    ----------
+    labels : each node's community, from 0 to K - 1.
+    P : the K x K probabilities of an edge between the communities.
+    theta : each node's factor on the weights of its edges.
+    distribution : of the weights, as for `Model.weighted`.
+    directed : draw each ordered pair by itself; P need not be symmetric then.
+
+    Returns
+    -------
+    A weighted `Model`.
+
+    Examples
+    --------
     >>> general([0, 0], [[1]], [2, 3], "constant").edges()["weight"].to_pylist()
     [6.0]
     """
@@ -107,10 +183,21 @@ def coblock(
 
     Rohe, Qin and Yu, "Co-clustering directed graphs to discover asymmetries and directional
     communities". The arc from i to j has the probability
-    theta_out[i] theta_in[j] P[senders[i], receivers[j]]. Each side is a vector of labels or a
-    matrix of memberships, and P may be rectangular. For a bipartite graph, give every node a
-    zero in one of the two thetas.
+    theta_out[i] theta_in[j] P[senders[i], receivers[j]].
 
+    Parameters
+    ----------
+    senders, receivers : for the same nodes, a vector of labels or a matrix of memberships each.
+    P : the rates from the sending communities to the receiving ones; it may be rectangular.
+    theta_out, theta_in : each node's factor as a sender and as a receiver (default: 1). For a
+        bipartite graph, give every node a zero in one of the two.
+
+    Returns
+    -------
+    A directed `Model`.
+
+    Examples
+    --------
     >>> coblock([0, 1], [1, 0], [[1, 0], [0, 0]]).edges().to_pydict()
     {'source': [0], 'target': [1]}
     """

@@ -80,6 +80,16 @@ class Model:
 
         As in the papers, the diagonal follows the same formula, which keeps the rank at K,
         though samples have no loops.
+
+        Returns
+        -------
+        An n x n array, for up to 10,000 nodes.
+
+        Examples
+        --------
+        >>> from bigcomm.models import erdos_renyi
+        >>> erdos_renyi(2, 0.25).expected().tolist()
+        [[0.25, 0.25], [0.25, 0.25]]
         """
         if self.n > MAX_DENSE_NODES:
             raise ResourceError(
@@ -101,11 +111,19 @@ class Model:
     ) -> "Model":
         """The same model with a random weight on each edge.
 
-        The weight between communities k and l has the mean `means[k, l]` (or one number for
-        all), times theta_i theta_j if a `theta` is given here. `distribution` is `constant`,
-        `exponential`, `poisson`, `uniform`, or a function from a NumPy generator and an array of
-        means to the weights. A weight of zero is no edge.
+        Parameters
+        ----------
+        means : the mean weight between each pair of communities, or one number for all.
+        distribution : `constant`, `exponential`, `poisson`, `uniform`, or a function from a NumPy
+            generator and an array of means to the weights. A weight of zero is no edge.
+        theta : each node's factor on the means of its edges.
 
+        Returns
+        -------
+        A new `Model`.
+
+        Examples
+        --------
         >>> from bigcomm.models import erdos_renyi
         >>> erdos_renyi(3, 1).weighted(2.5, "constant").edges()["weight"].to_pylist()
         [2.5, 2.5, 2.5]
@@ -124,14 +142,45 @@ class Model:
         return replace(self, _weights=(Rates(senders, receivers, matrix), draw))
 
     def sample(self, seed: int = 0, *, threads: int | None = None) -> "Graph":
-        """Draw a graph. All the nodes are in it, with or without an edge."""
+        """Draw a graph. All the nodes are in it, with or without an edge.
+
+        Parameters
+        ----------
+        seed : the same one gives the same edges.
+        threads : by default, all that this process may use.
+
+        Returns
+        -------
+        A `Graph`, which `detect` takes.
+
+        Examples
+        --------
+        >>> from bigcomm.models import erdos_renyi
+        >>> erdos_renyi(4, 1).sample().n_edges
+        6
+        """
         from bigcomm.api import load
 
         edges = self.edges(seed, threads=threads)
         return load(edges, nodes=np.arange(self.n), directed=self.directed, threads=threads)
 
     def edges(self, seed: int = 0, *, threads: int | None = None) -> pa.Table:
-        """Draw the same graph as an Arrow table: `source`, `target` and perhaps `weight`."""
+        """Draw the same graph as an Arrow table: `source`, `target` and perhaps `weight`.
+
+        Parameters
+        ----------
+        seed, threads : as for `sample`.
+
+        Returns
+        -------
+        A table with one row for each edge, grouped by `source`.
+
+        Examples
+        --------
+        >>> from bigcomm.models import erdos_renyi
+        >>> erdos_renyi(2, 1).edges().num_rows
+        1
+        """
         size = self._sampler.rough_edges * (24 if self._weights else 16)
         with start_run(seed=seed, threads=threads) as run:
             run.reserve(int(size), "a table of the edges", "stream them to a file with write()")
@@ -148,6 +197,20 @@ class Model:
         """Stream the same edges to a Parquet, CSV or TSV file, atomically.
 
         Memory follows the nodes and not the edges. A node without an edge is not in the file.
+
+        Parameters
+        ----------
+        path : a file or a URL, whose ending gives the format.
+        seed, threads : as for `sample`.
+        progress : show a bar (default: on a terminal).
+
+        Examples
+        --------
+        >>> import tempfile, bigcomm
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     bigcomm.models.erdos_renyi(4, 1).write(f"{folder}/edges.csv")
+        ...     bigcomm.load(f"{folder}/edges.csv").n_edges
+        6
         """
         columns = dict.fromkeys(("source", "target"), pa.int64())
         schema = pa.schema(columns | ({"weight": pa.float64()} if self._weights else {}))

@@ -22,14 +22,27 @@ def planted(
 ) -> Model:
     """A degree-corrected block model with `edges` edges on average, its nodes in random order.
 
-    The communities' shares are drawn from Dirichlet(8), and theta from a Pareto law with this
-    density `exponent`, capped at sqrt(n) / 2; None gives equal thetas. An edge's second end lies
-    in the first end's community, except that with probability `mix` it lies anywhere. With
-    `disassortative`, community K - 1 - k takes the place of the first end's own, k.
+    Two hubs get at most one edge, and all the rates are raised by one factor to make up the loss.
 
-    That recipe can ask for more than one edge between two hubs. Such a pair gets exactly one,
-    and all the rates are raised by one factor to make up the loss.
+    Parameters
+    ----------
+    n : the number of nodes.
+    edges : the mean number of edges.
+    K : the number of communities, whose shares of the nodes are drawn from Dirichlet(8).
+    mix : the probability that an edge's second end lies anywhere, and not in the first end's
+        community.
+    exponent : of the Pareto density from which theta is drawn, capped at sqrt(n) / 2; None gives
+        equal thetas.
+    disassortative : the edges of community k lead to community K - 1 - k instead.
+    directed : draw arcs.
+    seed : of the communities and the thetas; each sample takes a seed of its own.
 
+    Returns
+    -------
+    A `Model`, whose `sample()` draws a graph.
+
+    Examples
+    --------
     >>> model = planted(1000, 8000, K=4)
     >>> 7700 < model.edges().num_rows < 8300
     True

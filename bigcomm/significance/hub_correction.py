@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints
+from bigcomm.arrays import Floats
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.graph.adjacency import Adjacency
@@ -34,21 +34,6 @@ def corrected_noises(graph: Adjacency, limit: int, run: Run) -> tuple[list[Noise
         factors = _overfill(bare, found.pairs, run) ** (2 * len(bare.sides))
         noises = [_weighed_down(noise, factors) for noise in noises]
     return noises, found.pairs.vectors
-
-
-def may_be_echo(graph: Adjacency, labels: Ints, counts: Floats) -> bool:
-    """Whether one of the communities may be only the hubs of another, split off along an echo.
-
-    Such hubs are joined less than their degrees promise, so their `mixing_counts` are indefinite.
-    """
-    K = len(counts)
-    hubs = np.flatnonzero(graph.counts > int((graph.entries / K) ** 0.5))
-    if not len(hubs):
-        return False
-    held = np.bincount(labels[hubs] + 1, graph.degrees[hubs], K + 1)[1:]
-    return bool(
-        (2 * held > counts.sum(axis=1)).any() and np.linalg.eigvalsh(counts + counts.T)[0] < 0
-    )
 
 
 def _weighed_down(noise: Noise, factors: Floats) -> Noise:

@@ -13,7 +13,7 @@ from statistics import geometric_mean
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints
+from bigcomm.arrays import Floats
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.graph.adjacency import Adjacency
@@ -122,24 +122,7 @@ def calibrated_noise(graph: Adjacency, weights: Weights, run: Run) -> Noise:
         _laplacian(*side, diagonal + (x * x - own + room), loops)
         for side, diagonal in zip(sides, variances, strict=True)
     ]
-    return Noise(operators, 1 / x, _edge(x, min(rows)))
-
-
-def _edge(x: float, n: int) -> float:
-    return (1 + STRAY * n ** (-2 / 3)) / x
-
-
-def blocks_stand_out(sizes: Ints, counts: Floats) -> bool:
-    """Whether the edges between the blocks of an unweighted graph prove one outlier for each.
-
-    The degrees bound the variances and any x will do, so this needs nothing of single nodes.
-    """
-    n = int(sizes.sum())
-    degree = counts.sum() / n
-    x = math.sqrt(max(degree - 1, 1))
-    regularizer = sizes * (x * x - 1 + x * degree / n) + 1e-24
-    masses = np.outer(counts.sum(axis=1) + regularizer, counts.sum(axis=0) + regularizer)
-    return bool(np.linalg.svd(counts / np.sqrt(masses), compute_uv=False)[-1] > _edge(x, n))
+    return Noise(operators, 1 / x, (1 + STRAY * min(rows) ** (-2 / 3)) / x)
 
 
 def _variances(

@@ -30,8 +30,21 @@ def separation(n: int, p_in: float, p_out: float, K: int = 2) -> Separation:
     """Place a network of K equal communities against the limits of recovery.
 
     Equations 1 to 3 of Qing, "A Useful Criterion on Studying Consistent Estimation in Community
-    Detection". Nodes are joined with probability `p_in` inside a community, else `p_out`.
+    Detection".
 
+    Parameters
+    ----------
+    n : the number of nodes.
+    p_in, p_out : the probability of an edge inside a community, and between two.
+    K : the number of communities.
+
+    Returns
+    -------
+    The `separation` beside its `threshold`, whether the graph is `connected` and allows
+    `exact_recovery`, and its `signal_to_noise` ratio.
+
+    Examples
+    --------
     >>> found = separation(1000, 0.09, 0.01)
     >>> round(found.separation, 3), round(found.alternative, 2), found.exact_recovery
     (0.267, 3.21, True)

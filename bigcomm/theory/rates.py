@@ -47,8 +47,21 @@ def error_rates(memberships: ArrayLike, P: ArrayLike, theta: ArrayLike | None = 
     """The error rates of SPACL under MMSB or, with `theta`, of SVM-cone under DCMM.
 
     Theorems 1 and 2 of Qing, "A Useful Criterion on Studying Consistent Estimation in Community
-    Detection". The arguments are those of `models.mmsb` and `models.dcmm`.
+    Detection".
 
+    Parameters
+    ----------
+    memberships : n x K shares, with rows that sum to 1.
+    P : the K x K rates between the communities; symmetric, and of rank K.
+    theta : each node's factor on its probabilities, as in `models.dcmm`.
+
+    Returns
+    -------
+    The bounds `eigenspace`, `theorem` and `corollary`, and the ratios `density` and `signal`, which
+    must be at least 1 for them to hold.
+
+    Examples
+    --------
     >>> memberships = np.repeat(np.eye(2), 500, axis=0)
     >>> round(error_rates(memberships, [[0.5, 0.1], [0.1, 0.5]]).corollary, 3)
     0.147

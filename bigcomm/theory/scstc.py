@@ -60,10 +60,22 @@ def criterion(bound: str, /, **definitions: str | float) -> Criterion:
     """Apply SCSTC to an upper bound on an error rate.
 
     Section 4 of Qing, "A Useful Criterion on Studying Consistent Estimation in Community
-    Detection". The bound is a formula in `n`, `rho`, `sigma` (the separation parameter), `xi`
-    (any exponent above 1) and the names of `STANDARD_NETWORK`. Keywords define further names or
-    replace those, each by a number or a formula that may use the keywords before it.
+    Detection".
 
+    Parameters
+    ----------
+    bound : a formula in `n`, `rho`, `sigma` (the separation parameter), `xi` (any exponent above 1)
+        and the names of `STANDARD_NETWORK`.
+    definitions : further names, or other values for those; each a number, or a formula that may use
+        the names before it.
+
+    Returns
+    -------
+    The `separation` condition and the `sharp_threshold` that the bound implies, and a `verdict` on
+    them.
+
+    Examples
+    --------
     >>> found = criterion("K^2 * log(n)^xi / (sigma * sqrt(rho * n))")
     >>> print(found.separation, found.sharp_threshold, found.verdict, sep="; ")
     log(n)^xi/sqrt(n); log(n)^(2*xi)/n; sub-optimal

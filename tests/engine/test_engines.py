@@ -8,7 +8,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import bigcomm
-from bigcomm.engine import spill as spill
+from bigcomm.engine import spill
 from bigcomm.engine.cluster import ClusterStore
 from bigcomm.methods.table import METHODS
 
@@ -37,27 +37,28 @@ def client():
         yield connected
 
 
-@pytest.fixture
-def no_room(monkeypatch):
-    """Edges go to disk, as they do when the per-node state takes all of `memory_limit`."""
-
-    def fill():
-        budget = property(lambda _: 0, lambda *_: None)
-        monkeypatch.setattr(spill.Spill, "budget", budget, raising=False)
-
-    return fill
-
-
 @pytest.mark.parametrize("method", METHODS)
 def test_every_method_gives_one_table_on_all_engines(method, parts, client, no_room, tmp_path):
-    results = [bigcomm.detect(parts, 3, method=method, client=where) for where in (None, client)]
+    K = None if method == "leiden" else 3
+    results = [bigcomm.detect(parts, K, method=method, client=where) for where in (None, client)]
     no_room()
-    results.append(bigcomm.detect(parts, 3, method=method, scratch=tmp_path))
+    results.append(bigcomm.detect(parts, K, method=method, scratch=tmp_path))
     assert [result.report["engine"] for result in results] == ["memory", "dask", "disk"]
     for result in results[1:]:
         assert result.to_arrow() == results[0].to_arrow()
         assert result.report["input"] == results[0].report["input"]
     assert not os.listdir(tmp_path)
+
+
+@pytest.mark.parametrize("method", ["auto", "leiden"])
+@pytest.mark.parametrize("option", ["hierarchy", "max_size", "previous", "fixed", "resolution"])
+def test_every_option_gives_one_table_on_all_engines(method, option, parts, client, no_room):
+    earlier = bigcomm.detect(parts / "part-0.parquet").to_arrow()
+    value = {"max_size": 900, "previous": earlier, "fixed": earlier[::50], "resolution": 1.5}
+    options = {"method": method, option: value.get(option, True)}
+    tables = [bigcomm.detect(parts, client=where, **options).to_arrow() for where in (None, client)]
+    no_room()
+    assert tables[0] == tables[1] == bigcomm.detect(parts, **options).to_arrow()
 
 
 def test_estimate_k_and_whole_vector_solvers_on_other_engines(parts, client, no_room):

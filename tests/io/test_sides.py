@@ -10,6 +10,8 @@ import bigcomm
 from bigcomm.errors import BigcommWarning, InputError, ParameterError
 from bigcomm.io.output import write_table
 from bigcomm.io.tables import match_nodes, read_table, sides_of
+from bigcomm.methods.table import METHODS
+from bigcomm.spectral_embedding import embed
 
 RATINGS = pa.table({"user_id": [1, 1, 2, 2], "item_id": [1, 2, 1, 3]})
 ARCS = [[0, 0, 1, 1, 0], [0, 0, 1, 0, 1], *[[0] * 5] * 3]
@@ -134,3 +136,28 @@ def test_repeats_are_counted(tmp_path, directed, expected):
     assert (graph.to_scipy().toarray().tolist(), graph.report["weighted"]) == (expected, True)
     with pytest.raises(ParameterError, match="count_repeats"):
         bigcomm.load(np.eye(3), count_repeats=True)
+
+
+@pytest.fixture(scope="module")
+def shop():
+    """Users and items with the same numbers, in three communities of each."""
+    return bigcomm.models.planted(400, 12_000, 3, 0.1, exponent=None, directed=True)
+
+
+@pytest.mark.filterwarnings("ignore::bigcomm.BigcommWarning")
+@pytest.mark.parametrize("method", METHODS)
+def test_every_methods_communities_span_both_sides(shop, method, tmp_path):
+    options = {"method": method, "bipartite": True}
+    result = bigcomm.detect(shop.edges(), **options)
+    assert result.K == 3
+    assert bigcomm.metrics.ari(shop.labels[result.nodes], result.labels) > 0.98
+    result.write(tmp_path / "out.csv")
+    again = bigcomm.detect(shop.edges(), seed=1, previous=tmp_path / "out.csv", **options)
+    assert again.report["previous"]["compared"] == 800
+    assert again.report["previous"]["churn"] < 0.01
+
+
+def test_an_embedding_keeps_its_sides(shop):
+    found = embed(shop.edges(), 3, bipartite=True)
+    assert found.to_arrow()["side"].to_pylist() == ["source"] * 400 + ["target"] * 400
+    assert (found.eigenvalues > 0).all()
