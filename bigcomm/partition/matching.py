@@ -20,10 +20,16 @@ def overlaps(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:
 
 def best_matching(rows: Ints, columns: Ints, counts: Ints) -> Mask:
     """The cells with the largest sum, of which no two share a row or a column."""
-    # A cell that outweighs the rest of its row and column together is in every best matching.
-    # That settles most groups, which matters as the solver takes time for each pair of them.
-    matched = 3 * counts > sum(np.bincount(side, counts)[side] for side in (rows, columns))
-    rest = np.flatnonzero(~np.isin(rows, rows[matched]) & ~np.isin(columns, columns[matched]))
+    # A cell that weighs as much as its row's and its column's best rivals together is in a best
+    # matching. That settles most groups, which matters as the solver takes time for each pair.
+    matched, rest, before = np.zeros(len(counts), bool), np.arange(len(counts)), np.inf
+    while 0 < len(rest) < 0.99 * before:
+        rivals = sum(_best_rivals(side[rest], counts[rest]) for side in (rows, columns))
+        sure, before = rest[counts[rest] >= rivals], len(rest)
+        for side in (rows, columns):  # of cells that tie, one
+            sure = sure[np.unique(side[sure], return_index=True)[1]]
+        matched[sure] = True
+        rest = rest[~np.isin(rows[rest], rows[sure]) & ~np.isin(columns[rest], columns[sure])]
     if len(rest):
         from scipy.sparse import csr_array, eye_array, hstack
         from scipy.sparse.csgraph import min_weight_full_bipartite_matching
@@ -35,3 +41,13 @@ def best_matching(rows: Ints, columns: Ints, counts: Ints) -> Mask:
         table = hstack([table, eye_array(table.shape[0])], format="csr")
         matched[rest] = min_weight_full_bipartite_matching(table, maximize=True)[1][fewer] == more
     return matched
+
+
+def _best_rivals(groups: Ints, counts: Ints) -> Ints:
+    """For each cell, the largest count among the others of its group, or 0."""
+    first, second = np.zeros((2, groups.max() + 1), counts.dtype)
+    np.maximum.at(first, groups, counts)
+    alone = counts == first[groups]
+    alone &= np.bincount(groups, alone)[groups] == 1
+    np.maximum.at(second, groups, counts * ~alone)
+    return np.where(alone, second[groups], first[groups])
