@@ -1,7 +1,9 @@
 """Small graphs for tests."""
 
 import numpy as np
+import pyarrow as pa
 import scipy.sparse as sp
+from scipy.sparse.csgraph import connected_components
 
 from bigcomm.engine.store import LocalStore
 from bigcomm.engine.threads import row_blocks
@@ -50,3 +52,44 @@ def block_graph(sizes, inside, outside, seed=0, directed=False):
     truth = np.repeat(np.arange(len(sizes)), sizes)
     expected = np.where(truth[:, None] == truth, inside, outside)
     return sampled(expected, seed, directed), truth
+
+
+def clique(size):
+    return sp.csr_array(1 - np.eye(size))
+
+
+def edges_of(matrix):
+    source, target = sp.triu(matrix).nonzero()
+    return pa.table({"source": source, "target": target})
+
+
+def weighted_graph(seed, n=150):
+    """A few blocks, with uneven weights for an odd seed."""
+    matrix, truth = block_graph([n // 5] * 5, 0.25, 0.03, seed)
+    if seed % 2:
+        weights = np.random.default_rng(seed).lognormal(0, 0.5, matrix.shape)
+        matrix = sp.csr_array(matrix.multiply(weights + weights.T))
+    return matrix, truth.astype(np.int32)
+
+
+def inside_of(matrix, labels):
+    """The matrix without the edges between communities."""
+    edges = sp.coo_array(matrix)
+    kept = labels[edges.row] == labels[edges.col]
+    return sp.csr_array((edges.data[kept], (edges.row[kept], edges.col[kept])), edges.shape)
+
+
+def is_connected(matrix, labels):
+    """Whether every community is in one piece. The label -1 is no community."""
+    pieces, labelled = connected_components(inside_of(matrix, labels))[1], labels >= 0
+    return len(set(pieces[labelled])) == len(set(labels[labelled]))
+
+
+def is_nested(coarse, fine):
+    return len(set(zip(coarse.tolist(), fine.tolist(), strict=True))) == len(set(fine.tolist()))
+
+
+def dense_modularity(matrix, labels, resolution=1):
+    A = matrix.toarray()
+    surplus = A - resolution * np.outer(A.sum(axis=1), A.sum(axis=1)) / A.sum()
+    return surplus[labels[:, None] == labels].sum() / A.sum()

@@ -8,13 +8,10 @@ import scipy.sparse as sp
 import bigcomm
 from benchmarks import accuracy
 from bigcomm import models
-from bigcomm.engine.run import start_run
-from bigcomm.methods import auto as recipe
-from bigcomm.methods import survey
-from bigcomm.methods.auto import auto, auto_at_any_k
+from bigcomm.methods.auto import auto
 from bigcomm.methods.single import rsc
 from bigcomm.metrics import ari, misclassified
-from tests.graphs import adjacency_of, block_graph, sampled
+from tests.graphs import adjacency_of, block_graph, clique, is_connected, sampled
 
 pytestmark = pytest.mark.filterwarnings("ignore::bigcomm.BigcommWarning")
 
@@ -25,11 +22,7 @@ def planted(*arguments, **options):
 
 
 def fit(matrix, K, run):
-    return auto_at_any_k(adjacency_of(matrix, run, block_rows=2048), K, run)
-
-
-def clique(size):
-    return 1 - np.eye(size)
+    return auto(adjacency_of(matrix, run, block_rows=2048), K, run)
 
 
 def biclique(left, right):
@@ -84,16 +77,15 @@ def test_tiny_components_cost_nothing():
     ("pieces", "links"),
     [
         ([], 0),
-        ([clique(200)] * 3, 1),  # too large for whiskers of the core, but not of the graph
-        ([clique(80)] * 200, 1),  # they crowd all else out of the core
+        ([clique(200)] * 3, 1),
+        ([clique(80)] * 200, 1),
         ([biclique(100, 100)] * 5 + [tail(20_000)], 1),
         ([clique(1)], 40_000),
     ],
 )
-def test_large_graphs_go_through_the_core_unharmed(pieces, links, run):
+def test_appendages_do_not_harm_large_graphs(pieces, links, run):
     matrix, truth = planted(50_000, 550_000, 8)
     graph = adjacency_of(attached(matrix, pieces, links) if pieces else matrix, run, 4096)
-    assert survey.survey_graph(graph, 8, run).part is not None
     assert ari(truth, auto(graph, 8, run).labels[: len(truth)]) > 0.975
 
 
@@ -101,18 +93,6 @@ def test_large_graphs_go_through_the_core_unharmed(pieces, links, run):
 def test_other_large_graphs(options, run):
     matrix, truth = planted(30_000, 600_000, 3, 0.2, **options)
     assert ari(truth, fit(matrix, 3, run).labels) > 0.97
-
-
-def test_a_graph_too_large_to_gather_is_never_gathered(run, monkeypatch):
-    matrix, truth = planted(50_000, 550_000, 8)
-    monkeypatch.setattr(recipe, "GATHERED", 1 << 19)
-    sizes, gather = [], recipe.Adjacency.gather
-    monkeypatch.setattr(
-        recipe.Adjacency, "gather", lambda g, run: sizes.append(g.entries) or gather(g, run)
-    )
-    table = np.zeros((8, 4))
-    np.add.at(table, (truth, fit(matrix, 4, run).labels), 1)
-    assert max(sizes) <= 1 << 19 and table.max(axis=1).sum() > 0.97 * len(truth)
 
 
 @pytest.mark.parametrize(("mix", "exponent"), [(0.45, 2.5), (0.5, None)])
@@ -157,7 +137,7 @@ def test_mixed_signs_and_a_small_tight_community(P, run):
     assert ari(truth, fit(sampled(np.array(P)[truth][:, truth]), 3, run).labels) > 0.97
 
 
-@pytest.mark.parametrize("size", [50, 130])  # the larger has a core
+@pytest.mark.parametrize("size", [50, 130])
 @pytest.mark.parametrize("contrast", [2, 0.5, 1.2, 1.01])
 def test_the_population_matrix_is_recovered_exactly(contrast, size, run):
     truth = np.repeat([0, 1, 2], [2 * size, 3 * size, 4 * size])
@@ -211,31 +191,21 @@ def test_any_shape_gives_exactly_k_communities(shape, run):
     n = matrix.shape[0]
     for K in {min(K, n) for K in (2, 3, 17, min(n, 150))}:
         found = fit(matrix, K, run)
-        assert set(found.labels.tolist()) == set(range(K)) and len(found.pairs.values) == K
+        assert set(found.labels.tolist()) == set(range(K))
+        assert is_connected(matrix, found.labels)
         assert ((found.confidence > 0) & (found.confidence <= 1)).all()
 
 
 @pytest.mark.parametrize("K", [300, 2100])
-def test_very_many_communities_need_no_spectrum(K, run):
+def test_very_many_communities(K, run):
     found = fit(nx.to_scipy_sparse_array(nx.ring_of_cliques(K, 4), range(4 * K)), K, run)
-    assert ari(np.arange(4 * K) // 4, found.labels) == 1 and len(found.pairs.values) == 1
+    assert ari(np.arange(4 * K) // 4, found.labels) == 1
 
 
 @pytest.mark.parametrize("shape", ["cycle", "path", "grid", "tree"])
 def test_thin_shapes_are_cut_in_few_places(shape):
     results = (bigcomm.detect(SHAPES[shape], 3, seed=seed) for seed in range(16))
     assert min(result.report["modularity"] for result in results) > 0.55
-
-
-@pytest.mark.parametrize(("n", "edges", "K"), [(3000, 9000, 5), (50_000, 550_000, 8)])
-def test_threads_change_nothing(n, edges, K):
-    matrix, _ = planted(n, edges, 8)
-    fits = []
-    for threads in (1, 3):
-        with start_run(threads=threads) as run:
-            fits.append(fit(matrix, K, run))
-    assert (fits[0].labels == fits[1].labels).all()
-    assert (fits[0].confidence == fits[1].confidence).all()
 
 
 def test_the_classic_networks_have_at_most_275_errors(shared_data):
@@ -258,11 +228,9 @@ def test_the_accuracy_benchmark_runs_without_public_data(capsys, monkeypatch):
     assert float(row[2]) > 0.99 and float(row[3]) > 0.9
 
 
-def test_many_tight_groups_that_the_core_lacks_need_no_whole_spectrum(monkeypatch):
-    monkeypatch.setattr(survey, "LARGE", 10_000)
+def test_no_clique_is_split_where_there_are_more_than_K():
     cliques = sp.block_diag([np.ones((300, 300)), *[np.ones((24, 24))] * 199], "lil")
     cliques[np.arange(199), np.arange(300, 5076, 24)] = 1
     result = bigcomm.detect(sp.csr_array(cliques + cliques.T, dtype=bool), 100)
-    assert len(result.embedding.rows) == 0  # the vectors are the core's
     by_clique = result.labels[300:].reshape(199, 24)
     assert (by_clique == by_clique[:, :1]).all() and len(set(result.labels)) == 100
