@@ -5,7 +5,7 @@ import numpy as np
 from bigcomm.arrays import Ints
 from bigcomm.blockmodel.likelihood import Blocks, base_level
 from bigcomm.blockmodel.propagation import propagate
-from bigcomm.blockmodel.scales import find_scales
+from bigcomm.blockmodel.scales import fine_groups
 from bigcomm.engine.run import Run
 from bigcomm.partition.label_propagation import propagate_labels
 from bigcomm.partition.levels import Level, renumber
@@ -25,7 +25,7 @@ def place_around(
     rest, labels = base.graph.subgraph(free, run), fixed.copy()
     labels[free] = np.arange(count, count + rest.n)
     if rest.entries:
-        fine = find_scales(base_level(rest, run), 2.0, None, rng, run).fine
+        fine = fine_groups(base_level(rest, run), rng, run)
         if fine.n >= (K or 0) - count:
             labels[free] = count + fine.labels()
     groups = base.aggregate(labels, run)

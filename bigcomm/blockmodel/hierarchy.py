@@ -8,7 +8,7 @@ from bigcomm.arrays import Ints
 from bigcomm.blockmodel.following import hold
 from bigcomm.blockmodel.likelihood import base_level
 from bigcomm.blockmodel.merging import merge
-from bigcomm.blockmodel.scales import find_scales
+from bigcomm.blockmodel.scales import fine_groups
 from bigcomm.engine.run import Run
 from bigcomm.graph.mixing import inner_graph
 from bigcomm.partition.label_propagation import connect
@@ -54,7 +54,7 @@ def _parts(level: Level, rng: np.random.Generator, run: Run) -> list[Ints]:
     if not inner.entries:
         return []
     base = base_level(inner, run)
-    labels = connect(inner, find_scales(base, 2.0, None, rng, run).fine.labels(), run)
+    labels = connect(inner, fine_groups(base, rng, run).labels(), run)
     fine = base.aggregate(labels, run)
     return [*_mergers(fine, run, int(1.25 * level.n)), labels] if fine.n > level.n else []
 

@@ -29,16 +29,26 @@ class Scales(NamedTuple):
         return cls(fine, coarse, joined, kinship(fine, joined.labels(fine), run))
 
 
+def first_resolution(base: Level) -> float:
+    """A higher one keeps a community from flooding the next, but sparse ones then fail to form."""
+    return min(max(base.graph.entries / base.n / 8, 2), 8)
+
+
+def first_labels(base: Level, finer: float, rng: np.random.Generator, run: Run) -> Ints:
+    """The groups that single nodes form, at so many times the first resolution."""
+    labels = np.arange(base.n, dtype=np.int32)
+    move_nodes(base, labels, finer * first_resolution(base), rng, run)
+    return labels
+
+
 def find_scales(
-    base: Level, resolution: float, K: int | None, rng: np.random.Generator, run: Run, start: Ints | None = None
+    base: Level, labels: Ints, K: int | None, rng: np.random.Generator, run: Run
 ) -> Scales:
-    """Coarsen from single nodes, at first at this resolution, and merge.
+    """Coarsen from these first groups, and merge.
 
     Where the fine groups may be the answer, their nodes move again and they are split, unless the
     mergers have ended at the K that was asked for.
     """
-    labels = np.arange(base.n, dtype=np.int32) if start is None else start
-    move_nodes(base, labels, resolution, rng, run)
     coarse = coarsen(base.aggregate(labels, run), 1.0, rng, run)
     # Mergers are the more careful, but need groups that already tell something.
     telling = [level for level in coarse.chain()[:-1] if Blocks.of(level).saving > 0]
@@ -50,6 +60,11 @@ def find_scales(
     fine = fine if telling else coarse  # moves may yet make its groups tell
     labels = split(base, uncoarsen(fine, Blocks.of(fine).resolution, rng, run), rng, run)
     return Scales.of(merge(base.aggregate(labels, run), run), coarse, rng, run)
+
+
+def fine_groups(base: Level, rng: np.random.Generator, run: Run) -> Level:
+    """The groups at the likelihood's scale, from one search."""
+    return find_scales(base, first_labels(base, 1, rng, run), None, rng, run).fine
 
 
 def kinship(fine: Level, labels: Ints, run: Run) -> float:

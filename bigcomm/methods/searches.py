@@ -6,9 +6,10 @@ import numpy as np
 
 from bigcomm.arrays import Ints, Mask
 from bigcomm.blockmodel.exact_k import at_least, exactly, find_whiskers, regroup, split_across
+from bigcomm.blockmodel.hub_start import hub_start
 from bigcomm.blockmodel.likelihood import Blocks, base_level
 from bigcomm.blockmodel.propagation import Rates
-from bigcomm.blockmodel.scales import STRANGERS, Scales, find_scales
+from bigcomm.blockmodel.scales import STRANGERS, Scales, find_scales, first_labels
 from bigcomm.blockmodel.splitting import split
 from bigcomm.engine.run import Run
 from bigcomm.graph.components import find_components
@@ -41,10 +42,10 @@ class Survey:
     @classmethod
     def of(cls, base: Level, K: int | None, rng: np.random.Generator, run: Run) -> "Survey":
         repeats = min(max(EFFORT // base.graph.entries, 1), len(RESOLUTIONS))
-        # A higher resolution keeps a community from flooding the next, but sparse ones fail to form.
-        first = min(max(base.graph.entries / base.n / 8, 2), 8)
-        scales = [_from_hubs(base, first, K, rng, run)]
-        scales += [find_scales(base, first * more, K, rng, run) for more in RESOLUTIONS[1:repeats]]
+        first = hub_start(base, K, rng, run)
+        starts = [first_labels(base, 1, rng, run) if first is None else first]
+        starts += [first_labels(base, finer, rng, run) for finer in RESOLUTIONS[1:repeats]]
+        scales = [find_scales(base, start, K, rng, run) for start in starts]
         fine, _, joined, kinship = max(scales, key=lambda each: Blocks.of(each.fine).saving)
         coarse = max([joined, *(each.coarse for each in scales)], key=_modularity)
         component = find_components(fine.graph, run).numbers
@@ -57,25 +58,6 @@ class Survey:
     def spare(self) -> int:
         """How many further passes the effort allows."""
         return len(self.scales) // 2
-
-
-def _from_hubs(base, resolution, K, rng, run):
-    import os
-    if os.environ.get("NOHUB"): return find_scales(base, resolution, K, rng, run)
-    from bigcomm.graph.hubs import find_hub_subgraph
-    mask, graph = find_hub_subgraph(base.graph, run)
-    if not graph.entries: return find_scales(base, resolution, K, rng, run)
-    with run.stage("hubs"):
-        hubs = base_level(graph, run)
-        fine = find_scales(hubs, min(max(graph.entries / graph.n / 8, 2), 8), K, rng, run).fine
-    blocks = Blocks.of(fine)
-    if os.environ.get("V"): print("hubs", graph.n, graph.entries, fine.n, np.count_nonzero(fine.graph.counts), blocks.resolution, blocks.saving/blocks.total, is_proven(blocks))
-    if not is_proven(blocks): return find_scales(base, resolution, K, rng, run)
-    start, rows = np.arange(base.n, dtype=np.int32), np.flatnonzero(mask)
-    names = np.empty(fine.n, np.int32)
-    names[fine.labels()] = rows
-    start[rows] = names.take(fine.labels())
-    return find_scales(base, min(resolution, blocks.resolution), K, rng, run, start)
 
 
 def search_free(base: Level, rng: np.random.Generator, run: Run) -> Found:
@@ -117,7 +99,7 @@ def search_k(base: Level, K: int, rng: np.random.Generator, run: Run) -> Found:
     starts = [exactly(level, K, rng, run) for level in dict.fromkeys(levels)]
     if not survey.proven or K * base.graph.entries <= EFFORT:
         starts.append(spectral_start(base, K, True, rng, run))
-    own = survey.proven and np.count_nonzero(fine.graph.counts) <= K
+    own = not modular and np.count_nonzero(fine.graph.counts) <= K
     rates: Rates = "each" if own else "modular" if survey.proven and not survey.spare else "one"
     candidates = (Found.refined(base, start, K, rates, run) for start in starts)
     found = _regrouped(max(candidates, key=Found.evidence), K, rates, survey.spare, rng, run)
