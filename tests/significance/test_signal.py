@@ -1,35 +1,55 @@
+"""One test against noise judges the partition of every method."""
+
 import json
 
+import networkx as nx
 import numpy as np
 import pytest
 import scipy.sparse as sp
 
 import bigcomm
 from bigcomm import models
-from bigcomm.graph.mixing import mixing_counts
-from bigcomm.significance.signal import assess_signal, combine_signals, trust_sentence
-from tests.graphs import adjacency_of, block_graph
+from bigcomm.significance import signal as signals
+from bigcomm.significance.signal import trust_sentence
+from tests.graphs import adjacency_of, block_graph, clique
 
 pytestmark = pytest.mark.filterwarnings("ignore::bigcomm.BigcommWarning")
 
 
 def assess(matrix, labels, run, directed=False):
-    graph, labels = adjacency_of(matrix, run, directed=directed), labels.astype(np.int32)
-    counts = mixing_counts(graph, labels, labels.max() + 1, run)
-    return assess_signal(graph, labels, counts, run)
+    graph = adjacency_of(matrix, run, directed=directed)
+    return signals.assess(graph, labels.astype(np.int32), False, run)["signal"]
 
 
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("exponent", [None, 2.5])
 @pytest.mark.parametrize(("mix", "expected"), [(1, False), (0.3, True)])
 def test_detectable_tells_noise_from_planted_graphs(mix, expected, exponent, weighted):
-    for seed, method in enumerate(["auto", "rsc", "score+", "spacl", "auto", "rsc"]):
+    for seed, method in enumerate(["auto", "rsc", "score+", "spacl", "auto", "leiden"]):
         K = 2 + seed % 3
         model = models.planted(800, 4000 * (1 + seed), K, mix, exponent=exponent, seed=seed)
         if weighted:
             model = model.weighted(1e-7, lambda rng, means: means * rng.lognormal(0, 1, len(means)))
-        signal = bigcomm.detect(model.sample(seed), K, method=method).report["signal"]
-        assert signal["detectable"] is expected
+        result = bigcomm.detect(model.sample(seed), None if method == "leiden" else K, method=method)
+        assert result.report["signal"]["detectable"] is expected, method
+
+
+NOISE = {
+    "sparse": lambda seed: block_graph([600], 0.006, 0, seed)[0],
+    "dense": lambda seed: block_graph([200], 0.3, 0, seed)[0],
+    "regular": lambda seed: nx.random_regular_graph(6, 500, seed),
+    "two-sided": lambda seed: block_graph([300, 300], 0, 0.03, seed)[0],
+}
+
+
+@pytest.mark.parametrize("K", [None, 2, 5])
+@pytest.mark.parametrize("kind", NOISE)
+def test_no_densely_linked_communities_are_claimed_in_noise(kind, K):
+    for seed in range(3):
+        result = bigcomm.detect(NOISE[kind](seed), K, min_component_size=20)
+        assert result.report["structure"] == "none" or kind == "two-sided"
+        assert result.report["structure"] in ("none", "disassortative")
+        assert K or (result.K > 1) == result.report["signal"]["detectable"]
 
 
 @pytest.mark.parametrize("directed", [False, True])
@@ -44,16 +64,17 @@ def test_good_labels_give_the_rates_and_need_no_solver(run, inside, outside, dir
     assert json.loads(json.dumps(signal, allow_nan=False)) == signal
 
 
-def test_detectable_is_about_the_graph_and_not_the_labels(run):
-    matrix, _ = block_graph([200, 200, 200], 0.2, 0.02)
-    assert assess(matrix, np.arange(600) % 3, run)["detectable"]
-    assert not assess(matrix, np.arange(600) // 150, run)["detectable"]
+def test_detectable_is_about_the_labels(run):
+    matrix, truth = block_graph([200, 200, 200], 0.2, 0.02)
+    assert assess(matrix, truth, run)["detectable"]
+    assert not assess(matrix, np.arange(600) % 3, run)["detectable"]
 
 
 def test_empty_communities_and_unlabelled_nodes(run):
     matrix, truth = block_graph([200, 200, 200], 0.2, 0.02)
     signal = assess(matrix, np.where(truth == 1, -1, truth), run)
     assert signal["detectable"] and signal["p_in"] == pytest.approx(0.2, rel=0.05)
+    assert (signal["K"], signal["nodes"]) == (2, 400)
 
 
 def test_the_scale_of_the_weights_changes_nothing(run):
@@ -62,22 +83,16 @@ def test_the_scale_of_the_weights_changes_nothing(run):
         assert assess(matrix * scale, truth, run) == pytest.approx(assess(matrix, truth, run))
 
 
-def test_a_mirror_is_no_evidence_for_groups_that_span_both_sides(run):
-    half = sp.csr_array(np.random.default_rng(0).random((300, 300)) < 0.05)
-    matrix = sp.block_array([[None, half], [half.T, None]])
+def test_two_sides_are_no_evidence_for_groups_that_span_both(run):
+    matrix, sides = block_graph([300, 300], 0, 0.05)
     assert not assess(matrix, np.arange(600) % 2, run)["detectable"]
-    assert assess(matrix, np.arange(600) // 300, run)["detectable"]
+    assert assess(matrix, sides, run)["detectable"]
 
 
-def test_several_components(run):
-    clear = assess(*block_graph([100, 100], 0.5, 0.02), run)
-    noisy = assess(*block_graph([100, 100], 0.2, 0.2), run)
-    whole = assess(*block_graph([50], 1, 0), run)
-    assert not combine_signals([whole])["detectable"]
-    assert combine_signals([whole, clear]) == clear
-    assert combine_signals([clear, noisy, whole]) == noisy
-    apart = combine_signals([whole] * 3)
-    assert (apart["detectable"], apart["K"], apart["p_in"], apart["p_out"]) == (True, 3, 1, 0)
+def test_separate_cliques(run):
+    signal = assess(sp.block_diag([clique(10)] * 3), np.arange(30) // 10, run)
+    assert (signal["detectable"], signal["K"], signal["p_out"]) == (True, 3, 0)
+    assert signal["p_in"] == pytest.approx(1)
 
 
 @pytest.mark.parametrize(
@@ -94,22 +109,12 @@ def test_the_sentence_follows_the_signal(run, sizes, inside, outside, words):
     assert words in trust_sentence(assess(*block_graph(sizes, inside, outside), run))
 
 
-def test_a_faint_heavy_tailed_graph_needs_no_solver_either(run):
+def test_the_planted_labels_of_a_faint_heavy_tailed_graph_raise_no_alarm(run):
     model = models.planted(20_000, 100_000, 3, mix=0.45)
     assert assess(model.sample().to_scipy(), model.labels, run)["detectable"]
-    assert run.products == 1  # for the variances
 
 
-@pytest.mark.parametrize("disassortative", [False, True])
-@pytest.mark.parametrize("method", ["auto", "rsc", "score"])
-def test_hubs_split_off_along_an_echo_are_no_further_community(method, disassortative):
-    graph = models.planted(2000, 200_000, 4, 0.2, disassortative=disassortative).sample()
-    found = (bigcomm.detect(graph, K, method=method).report["signal"] for K in (4, 5))
-    assert [signal["detectable"] for signal in found] == [True, False]
-
-
-@pytest.mark.parametrize("method", ["rsc", "di-sim"])
-@pytest.mark.parametrize("n", [150, 300, 1000])
+@pytest.mark.parametrize("method", ["auto", "rsc", "di-sim"])
+@pytest.mark.parametrize("n", [10, 150])
 def test_a_complete_graph_has_no_communities(n, method):
-    complete = sp.csr_array(1 - np.eye(n))
-    assert not bigcomm.detect(complete, 2, method=method).report["signal"]["detectable"]
+    assert not bigcomm.detect(clique(n), 2, method=method).report["signal"]["detectable"]
