@@ -8,6 +8,7 @@ from bigcomm.blockmodel.merging import merge
 from bigcomm.blockmodel.propagation import propagate
 from bigcomm.blockmodel.splitting import Halving
 from bigcomm.engine.run import Run
+from bigcomm.partition.label_propagation import connect
 from bigcomm.partition.levels import Level
 from bigcomm.partition.louvain import coarsen, uncoarsen
 from bigcomm.partition.splitting import grow_seeds
@@ -37,6 +38,16 @@ def exactly(level: Level, K: int, rng: np.random.Generator, run: Run) -> Ints:
         gains = np.where(halving.dense, halving.gains, -np.inf)
         labels = halving.applied((np.argsort(-gains).argsort() < K - level.n) & (gains > -np.inf))
     return grow_seeds(base, labels, K, rng, run)
+
+
+def connected(base: Level, labels: Ints, K: int | None, run: Run) -> Ints:
+    """Each community in one piece; any beyond K are then whole components."""
+    labels = connect(base.graph, labels, run)
+    if K and labels.max() >= K:
+        blocks = Blocks.under(base, labels, run)
+        if blocks.outside[surplus(blocks, K)].max() > 1e-9 * blocks.total:
+            return merge(base.aggregate(labels, run), run, K).labels()
+    return labels
 
 
 def regroup(base: Level, labels: Ints, K: int | None, rng: np.random.Generator, run: Run) -> Ints:
@@ -72,7 +83,7 @@ def surplus(blocks: Blocks, K: int | None) -> Mask:
 
 
 def find_whiskers(level: Level, K: int) -> Mask:
-    """Hung cliques, stars and tails, where the rest of the graph plainly has K communities.
+    """Hung cliques, stars and tails, where the rest of the graph has no more than K communities.
 
     They are nearly closed, so the likelihood would rather keep them apart than those K.
     """
@@ -81,6 +92,4 @@ def find_whiskers(level: Level, K: int) -> Mask:
     slight = (sizes < sizes.sum() / (4 * K)) | (edges < 1.1 * sizes)
     whiskers = slight & (blocks.outside < CLOSED * blocks.volumes) & linked
     body = np.sort(sizes[~whiskers & linked])[::-1]
-    if len(body) < K or body.sum() < LEAST_BODY * sizes.sum():
-        return whiskers & False
-    return whiskers & (body[:K].sum() > 0.9 * body.sum() and body[K - 1] > body.sum() / (10 * K))
+    return whiskers & (body.sum() >= LEAST_BODY * sizes.sum() and body[:K].sum() > 0.9 * body.sum())

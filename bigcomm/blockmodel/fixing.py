@@ -7,6 +7,7 @@ from bigcomm.blockmodel.likelihood import Blocks, base_level
 from bigcomm.blockmodel.propagation import propagate
 from bigcomm.blockmodel.scales import fine_groups
 from bigcomm.engine.run import Run
+from bigcomm.graph.mixing import weight_inside
 from bigcomm.partition.label_propagation import propagate_labels
 from bigcomm.partition.levels import Level, renumber
 
@@ -16,7 +17,7 @@ def place_around(
 ) -> Ints:
     """The free nodes' own groups join the `fixed` communities, and then single nodes move.
 
-    With a larger K, the clearest groups are the further communities. So are, after those, the
+    With a larger K, the clearest unclaimed groups are the further communities. So are, after those, the
     groups of components that have no fixed node.
     """
     free, count = fixed < 0, int(fixed.max()) + 1
@@ -29,7 +30,11 @@ def place_around(
         if fine.n >= (K or 0) - count:
             labels[free] = count + fine.labels()
     groups = base.aggregate(labels, run)
-    further = np.argsort(-Blocks.of(groups).evidence[count:], kind="stable")[: (K or count) - count]
+    # The groups to which the fixed nodes link most are their own communities' bodies.
+    free_groups = np.arange(groups.n) >= count
+    links = (groups.graph.degrees - weight_inside(groups.graph, free_groups, run))[count:]
+    claimed = links * groups.volumes[count:].sum() > links.sum() * groups.volumes[count:]
+    further = np.lexsort((-Blocks.of(groups).evidence[count:], claimed))[: (K or count) - count]
     placed = np.full(groups.n, -1, np.int32)
     placed[np.r_[:count, count + further]] = np.arange(count + len(further))
     placed = propagate_labels(groups.graph, placed, run)

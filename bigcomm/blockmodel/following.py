@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bigcomm.arrays import Ints
+from bigcomm.arrays import Floats, Ints
 from bigcomm.blockmodel.exact_k import exactly
 from bigcomm.blockmodel.likelihood import Blocks
 from bigcomm.blockmodel.merging import merge
@@ -25,9 +25,9 @@ WORTH_MOVING = 0.1  # of a mean node's evidence, for each node that a regrouping
 def follow(base: Level, start: Ints, K: int | None, resolution: float | None, run: Run) -> Ints:
     """`start` is -1 for new nodes. Without a `resolution`, the communities keep their scale."""
     rng = run.rng(f"follow {base.graph.entries}")  # other draws each night, under one seed
-    labels, resolution = hold(base, start, resolution, K is not None, rng, run)
+    labels, resolution = _hold(base, start, resolution, K is not None, rng, run)
     if 2 * base.graph.entries <= REVIEWED_ENTRIES:  # there is time for a second iteration
-        labels = hold(base, labels, resolution, False, rng, run)[0]
+        labels = _hold(base, labels, resolution, False, rng, run)[0]
     parted = split(base, labels, rng, run, resolution)
     if K is None:
         return labels if parted is labels else connect(base.graph, parted, run)
@@ -45,7 +45,7 @@ def _exactly(base: Level, labels: Ints, K: int, rng: np.random.Generator, run: R
     return connect(base.graph, exactly(base.aggregate(labels, run), K, rng, run), run)
 
 
-def hold(
+def _hold(
     level: Level,
     start: Ints,
     resolution: float | None,
@@ -60,7 +60,7 @@ def hold(
     """
     graph, old = level.graph, start >= 0
     labels = renumber(np.where(old, start, start.max() + np.cumsum(~old, dtype=np.int32)))[0]
-    anchors = old * level.sizes * (HOLD * level.volumes.sum() / level.base.graph.entries)
+    anchors = old * _anchors(level)
     count = np.count_nonzero(np.bincount(start + 1)[1:])
     if resolution is None and any_scale:
         blocks = Blocks.under(level, labels, run)
@@ -79,6 +79,19 @@ def hold(
         resolution = _scale_of(coarser.aggregate(communities, run), rng, run)
     move_nodes(coarser, communities, resolution, rng, run, anchors=anchors)
     return ascend(coarser, communities, resolution, rng, run, anchors).take(nodes), resolution
+
+
+def carry_over(level: Level, start: Ints, rng: np.random.Generator, run: Run) -> Ints:
+    """The same communities, connected again, between which single nodes may move."""
+    labels = renumber(connect(level.graph, start, run))[0]
+    if level.graph.entries:
+        resolution, anchors = Blocks.under(level, labels, run).resolution, _anchors(level)
+        move_nodes(level, labels, resolution, rng, run, keep_count=True, anchors=anchors)
+    return connect(level.graph, labels, run)
+
+
+def _anchors(level: Level) -> Floats:
+    return level.sizes * (HOLD * level.volumes.sum() / level.base.graph.entries)
 
 
 def _scale_of(level: Level, rng: np.random.Generator, run: Run) -> float:

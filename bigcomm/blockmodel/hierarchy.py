@@ -5,17 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from bigcomm.arrays import Ints
-from bigcomm.blockmodel.following import hold
-from bigcomm.blockmodel.likelihood import base_level
+from bigcomm.blockmodel.following import carry_over
+from bigcomm.blockmodel.likelihood import Blocks, base_level
 from bigcomm.blockmodel.merging import merge
 from bigcomm.blockmodel.scales import fine_groups
 from bigcomm.engine.run import Run
 from bigcomm.graph.mixing import inner_graph
 from bigcomm.partition.label_propagation import connect
-from bigcomm.partition.levels import Level, compact
+from bigcomm.partition.levels import Level, renumber
 from bigcomm.partition.matching import overlaps
 
-STEP = 2  # about so many communities make one of the next coarser level
+STEP = 1.5  # the least ratio between the numbers of communities of two levels
 
 
 def levels_around(
@@ -23,29 +23,40 @@ def levels_around(
 ) -> list[Ints]:
     """Coarsest first, with `labels` itself among them. With a `start`, its levels are followed."""
     with run.stage("hierarchy"):
-        level, rng = base.aggregate(labels + 1, run), run.rng("hierarchy")
-        same = [depth for depth, each in enumerate(start_levels) if np.array_equal(each, start)]
-        if same:
-            coarser = _follow_upwards(level, start_levels[: same[0]], rng, run)
-            finer = _follow_downwards(level, start_levels[same[0] + 1 :], rng, run)
+        kept, rng = labels >= 0, run.rng("hierarchy")
+        part = base if kept.all() else base_level(base.graph.subgraph(kept, run), run)
+        level, earlier = part.aggregate(labels[kept], run), [each[kept] for each in start_levels]
+        same = [start is not None and np.array_equal(each, start) for each in start_levels]
+        if any(same):
+            coarser = _follow_upwards(level, earlier[: same.index(True)], rng, run)
+            finer = _follow_downwards(level, earlier[same.index(True) + 1 :], rng, run)
         else:
             coarser, finer = _mergers(level, run), _parts(level, rng, run)
 
-        def numbered(found: Ints) -> Ints:
-            return compact(np.where(labels < 0, -1, found))
+        def placed(found: Ints) -> Ints:
+            whole = labels.copy()
+            whole[kept] = renumber(found)[0]
+            return whole
 
-        return [*map(numbered, coarser), labels, *map(numbered, finer)]
+        return [*map(placed, coarser), labels, *map(placed, finer)]
 
 
 def _mergers(level: Level, run: Run, least: int = 0) -> list[Ints]:
-    """Ever coarser levels, coarsest first, short of whole components and of `least` groups."""
-    levels: list[Ints] = []
-    while (linked := int(np.count_nonzero(level.graph.counts))) > 2:
-        level = merge(level, run, level.n - linked + max(linked // STEP, 2), drop=False)
-        if not level.graph.entries or level.n < least:
-            break
-        levels.insert(0, level.labels())
-    return levels
+    """Coarser levels, coarsest first, short of whole components and of `least` groups.
+
+    They are the stops at which going on would cost far more than the mergers before.
+    """
+    stops = [level]
+    while (linked := int(np.count_nonzero(level.graph.counts))) > 1 and level.n >= least:
+        stops.append(level := merge(level, run, level.n - max(linked // 6, 1), drop=False))
+    counts = np.array([each.n - stops[-1].n + max(linked, 1) for each in stops])
+    losses = np.diff([Blocks.of(each).evidence.sum() for each in stops]) / np.diff(counts)
+    losses = np.maximum(losses, 1e-9)
+    chosen = [0]
+    for stop in 1 + np.argsort(losses[:-1] / losses[1:], kind="stable"):
+        if abs(np.log(counts[stop] / counts[chosen])).min() > np.log(STEP) - 1e-9:
+            chosen.append(stop)
+    return [stops[stop].labels() for stop in sorted(chosen[1:], reverse=True)]
 
 
 def _parts(level: Level, rng: np.random.Generator, run: Run) -> list[Ints]:
@@ -66,12 +77,10 @@ def _follow_upwards(
     for before in reversed(earlier):
         # A community starts in the one that held most of its nodes.
         own, parents, shared = overlaps(level.labels(), before + 1)
-        order, start = (
-            np.argsort(shared * (parents > 0), kind="stable"),
-            np.empty(level.n, np.int32),
-        )
+        order = np.argsort(shared * (parents > 0), kind="stable")
+        start = np.empty(level.n, np.int32)
         start[own[order]] = parents[order] - 1
-        level = level.aggregate(hold(level, start, None, True, rng, run)[0], run)
+        level = level.aggregate(carry_over(level, start, rng, run), run)
         levels.insert(0, level.labels())
     return levels
 
@@ -83,5 +92,5 @@ def _follow_downwards(
     for before in earlier:
         inner = inner_graph(inner, levels[-1], run)
         base = base_level(inner, run) if inner.entries else None
-        levels.append(hold(base, before, None, True, rng, run)[0] if base else levels[-1])
+        levels.append(carry_over(base, before, rng, run) if base else levels[-1])
     return levels[1:]

@@ -31,23 +31,28 @@ def auto(graph: Adjacency, K: int | None, run: Run, goal: Goal = NO_GOAL) -> Fit
     >>> bigcomm.detect(graph).report["sizes"]
     [60, 40]
     """
-    found = _search(capped(graph, run), K, goal, run)
-    if goal.resolution is None and typical_weight(graph, run) > UNEVEN * graph.mean_weight:
-        bare = _search(pattern(graph), K, goal, run)
-        if _weights_mislead(found, bare, run):
-            run.warn("the weights hide communities that the edges alone show, so they are left out")
-            found = bare
+    uneven = goal.resolution is None and typical_weight(graph, run) > UNEVEN * graph.mean_weight
+    bare = _search(pattern(graph), K, goal, run) if uneven else None
+    found = _search(capped(graph, run), K, goal, run, spectral=not (bare and bare.test(run)))
+    if bare and _weights_mislead(found, bare, run):
+        run.warn("the weights hide communities that the edges alone show, so they are left out")
+        found = bare
     if goal.max_size and found.blocks.sizes.max() > goal.max_size:
-        labels = limit_sizes(found.base.graph, found.labels, goal.max_size, run)
+        labels = limit_sizes(found.base.graph, found.labels, goal.max_size, goal.start, run)
         found = Found.given(found.base, labels, None, run)
     labels, confidence = found.kept()
-    fit = Fit(labels, confidence=confidence, detectable=found.stands_out)
+    fit = Fit(
+        labels,
+        confidence=confidence,
+        detectable=found.stands_out,
+        disassortative=found.disassortative,
+    )
     if goal.hierarchy:
         fit.levels = levels_around(found.base, labels, goal.start, goal.start_levels, run)
     return fit
 
 
-def _search(graph: Adjacency, K: int | None, goal: Goal, run: Run) -> Found:
+def _search(graph: Adjacency, K: int | None, goal: Goal, run: Run, spectral: bool = True) -> Found:
     base, rng = base_level(graph, run), run.rng("auto")
     if goal.fixed is not None:
         labels = place_around(base, goal.fixed, K, rng, run)
@@ -58,8 +63,10 @@ def _search(graph: Adjacency, K: int | None, goal: Goal, run: Run) -> Found:
         labels = leiden(graph, None, run, Goal(goal.resolution, start=goal.start)).labels
         return Found.given(base, labels, None, run)
     if goal.start is not None and _is_modular(base, goal.start, run):
-        return Found.given(base, follow(base, goal.start, K, None, run), K, run)
-    return search_k(base, K, rng, run) if K else search_free(base, rng, run)
+        found = Found.given(base, follow(base, goal.start, K, None, run), K, run)
+        if found.test(run):
+            return found
+    return search_k(base, K, rng, run, spectral) if K else search_free(base, rng, run)
 
 
 def _is_modular(base: Level, labels: Ints, run: Run) -> bool:

@@ -1,5 +1,7 @@
 """Where moves and mergers find nothing clear: faint communities, disassortative groups, or none."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bigcomm.arrays import Ints
@@ -10,42 +12,57 @@ from bigcomm.engine.run import Run
 from bigcomm.linalg.leading import leading_eigenpairs
 from bigcomm.linalg.operators import regularized_laplacian
 from bigcomm.methods.found import Found
+from bigcomm.partition.label_propagation import connect
 from bigcomm.partition.levels import Level, renumber
 from bigcomm.partition.splitting import grow_seeds
 from bigcomm.significance.estimate_k import choose_k
+from bigcomm.significance.partition_test import pair_evidence
 
-NEAR = 0.9
+NEAR = 0.9  # of the modularity that the moves reached
 SPECTRAL_K = 100  # the most eigenvectors that a spectral start takes
+OVERWHELMING = 1.5  # times the evidence of communities, which disassortative groups need
 
 
-def faint(base: Level, labels: Ints | None, rng: np.random.Generator, run: Run) -> Found:
-    """Spectral communities or `labels`, if they pass the test; else disassortative groups; else one.
+def faint(base: Level, modular: Found | None, rng: np.random.Generator, run: Run) -> Found:
+    """Spectral or `modular` communities, if they pass the test; else disassortative groups or none.
 
     Faint communities barely steer modularity's search, which then mostly fits the noise. So the
     spectral ones are preferred wherever they come near it.
     """
-    modular = None if labels is None else Found.given(base, labels, None, run)
     modular = modular if modular and modular.test(run) else None
-    if (K := choose_k(base.graph, run).K) > 1:
+    K, assortative = count_groups(base, SPECTRAL_K, run)
+    if assortative:
         found = Found.refined(base, spectral_start(base, K, True, rng, run), K, "one", run)
         least = NEAR * modular.blocks.modularity if modular else 0
         if found.blocks.modularity > least and found.test(run):
             return found
-        if not modular and (found := disassortative(base, K, None, rng, run)).stands_out:
-            return found
-    return modular or Found.given(base, np.zeros(base.n, np.int32), None, run)
+    if K > 1 and not modular and (found := disassortative(base, K, None, rng, run)).stands_out:
+        return found
+    whole = connect(base.graph, np.zeros(base.n, np.int32), run)
+    return modular or Found.given(base, whole, None, run)
+
+
+def count_groups(base: Level, most: int, run: Run) -> tuple[int, bool]:
+    """The eigenvalues past the noise, and whether any of them speaks of dense communities."""
+    estimate = choose_k(base.graph, replace(run, warnings=[]), max_k=most)
+    return estimate.K, bool((estimate.eigenvalues > 0).sum() > 1)
 
 
 def disassortative(
     base: Level, K: int, start: Ints | None, rng: np.random.Generator, run: Run
 ) -> Found:
     """Groups under the block model with a rate for each pair; they stand out only as such."""
-    K = min(K, base.n, SPECTRAL_K**2)
     start = spectral_start(base, K, False, rng, run) if start is None else start
     beliefs = propagate(base, grow_seeds(base, start, K, rng, run), run, "pairs")
     found = Found.of(base, beliefs.labels, beliefs, K, run)
-    found.stands_out = found.blocks.disassortative and found.test(run)
+    found.stands_out = found.disassortative = found.blocks.disassortative and found.test(run)
     return found
+
+
+def overwhelms(groups: Found, communities: Found, run: Run) -> bool:
+    """Whether disassortative groups explain the graph far better than these communities."""
+    evidence = pair_evidence(groups.base, groups.labels, run) if groups.disassortative else 0
+    return evidence > OVERWHELMING * max(communities.evidence(), 0)
 
 
 def spectral_start(base: Level, K: int, positive: bool, rng: np.random.Generator, run: Run) -> Ints:

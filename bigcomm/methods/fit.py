@@ -35,3 +35,4 @@ class Fit:
     receiver: Ints | None = None
     levels: Sequence[Ints] = ()  # coarsest first; one of them is `labels` itself
     detectable: bool | None = None  # where the method has made the test itself
+    disassortative: bool = False  # where it has looked for such groups, and found them

@@ -5,11 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints, Mask
-from bigcomm.blockmodel.exact_k import surplus
+from bigcomm.blockmodel.exact_k import connected, surplus
 from bigcomm.blockmodel.likelihood import Blocks
 from bigcomm.blockmodel.propagation import Beliefs, Rates, propagate
 from bigcomm.engine.run import Run
-from bigcomm.partition.label_propagation import connect
 from bigcomm.partition.levels import Level, renumber
 from bigcomm.significance.partition_test import stands_out
 
@@ -26,6 +25,7 @@ class Found:
     blocks: Blocks
     dropped: Mask  # the communities beyond K, which are whole components
     stands_out: bool | None = None
+    disassortative: bool = False  # in some component, the groups are of that kind
 
     @classmethod
     def of(cls, base: Level, labels: Ints, beliefs: Beliefs, K: int | None, run: Run) -> "Found":
@@ -42,10 +42,10 @@ class Found:
         Communities that the model does not believe in melt away under it, and are kept as they were.
         """
         beliefs = propagate(base, labels, run, rates)
-        found = cls.of(base, connect(base.graph, beliefs.labels, run), beliefs, K, run)
+        found = cls.of(base, connected(base, beliefs.labels, K, run), beliefs, K, run)
         kept = KEPT[2 if K else rates != "modular"]
         if beliefs.start and found.blocks.modularity < kept * beliefs.start.modularity:
-            return cls.of(base, connect(base.graph, labels, run), beliefs, K, run)
+            return cls.of(base, connected(base, labels, K, run), beliefs, K, run)
         return found
 
     @classmethod
@@ -60,10 +60,9 @@ class Found:
         """With the other nodes hung on the communities of a part, at the odds of a guess."""
         labels, confidence = np.full(base.n, -1, np.int32), np.full(base.n, 1 / K, np.float32)
         labels[nodes], confidence[nodes] = part.kept()
-        labels = connect(base.graph, labels, run)
-        return replace(
-            cls.of(base, labels, Beliefs(labels, confidence), K, run), stands_out=part.stands_out
-        )
+        labels = connected(base, labels, K, run)
+        found = cls.of(base, labels, Beliefs(labels, confidence), K, run)
+        return replace(found, stands_out=part.stands_out, disassortative=part.disassortative)
 
     def with_part(self, nodes: Mask, part: "Found", K: int | None, run: Run) -> "Found":
         """With other communities in some components. If they stand out, so does the whole."""
@@ -73,7 +72,9 @@ class Found:
         found = Found.of(self.base, labels, Beliefs(labels, confidence), None, run)
         if K:
             found.dropped[len(part.dropped) :] = True
-        return replace(found, stands_out=part.stands_out or None)
+        return replace(
+            found, stands_out=part.stands_out or None, disassortative=part.disassortative
+        )
 
     def passed(self) -> "Found":
         return replace(self, stands_out=True)

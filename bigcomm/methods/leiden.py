@@ -26,7 +26,9 @@ def leiden(graph: Adjacency, K: None, run: Run, goal: Goal = NO_GOAL) -> Fit:
         labels = follow(base, goal.start, None, resolution, run)
     else:
         labels = leiden_labels(base, resolution, rng, run)
-    fit = Fit(limit_sizes(graph, labels, goal.max_size, run) if goal.max_size else labels)
+    fit = Fit(
+        limit_sizes(graph, labels, goal.max_size, goal.start, run) if goal.max_size else labels
+    )
     if goal.hierarchy:
         fit.levels = levels_around(base, fit.labels, goal.start, goal.start_levels, run)
     return fit

@@ -13,7 +13,14 @@ from bigcomm.blockmodel.scales import STRANGERS, Scales, find_scales, first_labe
 from bigcomm.blockmodel.splitting import split
 from bigcomm.engine.run import Run
 from bigcomm.graph.components import find_components
-from bigcomm.methods.faint import disassortative, faint, spectral_start
+from bigcomm.methods.faint import (
+    SPECTRAL_K,
+    count_groups,
+    disassortative,
+    faint,
+    overwhelms,
+    spectral_start,
+)
 from bigcomm.methods.found import Found
 from bigcomm.partition.label_propagation import connect
 from bigcomm.partition.leiden import ascend
@@ -21,7 +28,7 @@ from bigcomm.partition.levels import Level, renumber
 from bigcomm.partition.louvain import uncoarsen
 from bigcomm.partition.matching import overlaps
 from bigcomm.partition.moves import move_nodes
-from bigcomm.significance.partition_test import is_proven
+from bigcomm.significance.partition_test import is_proven, stands_out
 
 EFFORT = 1 << 20  # entries: the search is repeated as often as the graph's fit into these
 RESOLUTIONS = (1, 4, 8, 2) * 2  # of each search's first moves, relative to the first search's
@@ -64,6 +71,12 @@ def search_free(base: Level, rng: np.random.Generator, run: Run) -> Found:
     """Take modularity's scale, or the likelihood's where modularity only joins strangers."""
     survey = Survey.of(base, None, rng, run)
     fine = survey.fine
+    if survey.proven and (whiskers := find_whiskers(fine, 1)).any():
+        body = (~whiskers & (fine.graph.counts > 0))[fine.labels()]
+        part = search_free(_part(base, body, run), rng, run)
+        found = Found.given(base, connect(base.graph, fine.labels(), run), None, run)
+        if part.stands_out:
+            return found.with_part(body, part, None, run)
     if survey.blocklike and Blocks.of(fine).chance <= 1.05 * Blocks.of(survey.coarse).chance:
         return _at_fine_scale(survey, rng, run)
     tops = {survey.coarse: 0} | {each.coarse: 0 for each in survey.scales if survey.spare}
@@ -81,34 +94,57 @@ def search_free(base: Level, rng: np.random.Generator, run: Run) -> Found:
         return Found.refined(base, labels, None, "modular", run).passed()
     found = Found.given(base, connect(base.graph, labels, run), None, run)
     giant = survey.giant[survey.fine.labels()]
-    start = renumber(found.labels[giant])[0] if found.test(run) else None
-    return found.with_part(giant, faint(_part(base, giant, run), start, rng, run), None, run)
+    part = _part(base, giant, run)
+    modular = Found.given(part, renumber(found.labels[giant])[0], None, run)
+    return found.with_part(giant, faint(part, modular, rng, run), None, run)
 
 
-def search_k(base: Level, K: int, rng: np.random.Generator, run: Run) -> Found:
+def search_k(
+    base: Level, K: int, rng: np.random.Generator, run: Run, spectral: bool = True
+) -> Found:
     """Bring the natural scale to K communities; with effort to spare, the other too."""
     survey = Survey.of(base, K, rng, run)
     fine, giant = survey.fine, survey.giant[survey.fine.labels()]
     if (whiskers := find_whiskers(fine, K)).any():
         body = ~whiskers[fine.labels()]
-        return Found.around(base, body, search_k(_part(base, body, run), K, rng, run), K, run)
+        part = search_k(_part(base, body, run), K, rng, run, spectral) if body.sum() >= K else None
+        if part and not part.disassortative and (K == 1 or part.test(run)):
+            return Found.around(base, body, part, K, run)
     modular = not survey.proven or (not survey.blocklike and fine.n >= K)
     levels = [at_least(survey.coarse, K, rng, run)] if modular else [fine]
     if survey.spare:
         levels += [level for each in survey.scales for level in each[:2] if level.n >= K]
     starts = [exactly(level, K, rng, run) for level in dict.fromkeys(levels)]
-    if not survey.proven or K * base.graph.entries <= EFFORT:
+    if (spectral and not survey.proven) or K * base.graph.entries <= EFFORT:
         starts.append(spectral_start(base, K, True, rng, run))
     own = not modular and np.count_nonzero(fine.graph.counts) <= K
     rates: Rates = "each" if own else "modular" if survey.proven and not survey.spare else "one"
     candidates = (Found.refined(base, start, K, rates, run) for start in starts)
     found = _regrouped(max(candidates, key=Found.evidence), K, rates, survey.spare, rng, run)
     across = split_across(fine, K, rng, run) if survey.proven else None
-    if across is None and (K == 1 or found.test(run)):
+    if across is None and (
+        survey.proven or not spectral or not 1 < K <= min(SPECTRAL_K, giant.sum())
+    ):
         return found
-    start = None if across is None else renumber(across[giant])[0]
-    other = disassortative(_part(base, giant, run), K, start, rng, run)
-    return found.with_part(giant, other, K, run) if other.stands_out else found
+    part = _part(base, giant, run)
+    if across is None and _has_communities(part, survey.scales[0].coarse, giant, K, rng, run):
+        return found
+    other = disassortative(
+        part, K, None if across is None else renumber(across[giant])[0], rng, run
+    )
+    wins = overwhelms(other, found, run) if across is None else other.disassortative
+    return found.with_part(giant, other, K, run) if wins else found
+
+
+def _has_communities(
+    part: Level, coarse: Level, nodes: Mask, K: int, rng: np.random.Generator, run: Run
+) -> bool:
+    """Whether modularity's own communities pass the test there, or an eigenvalue speaks of some."""
+    labels = renumber(uncoarsen(coarse, 1.0, rng, run)[nodes])[0]
+    if stands_out(part, labels, Blocks.under(part, labels, run), run):
+        return True
+    count, assortative = count_groups(part, K, run)
+    return count == 1 or assortative
 
 
 def _at_fine_scale(survey: Survey, rng: np.random.Generator, run: Run) -> Found:

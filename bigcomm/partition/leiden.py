@@ -9,6 +9,7 @@ from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.components import connected_pieces
 from bigcomm.graph.mixing import inner_graph
+from bigcomm.partition.label_propagation import connect
 from bigcomm.partition.levels import Level, renumber
 from bigcomm.partition.moves import FREE, move_nodes, refine
 
@@ -51,9 +52,17 @@ def ascend(
         move_nodes(level, labels, resolution, rng, run, anchors=anchors, settled=SETTLED)
 
 
-def limit_sizes(graph: Adjacency, labels: Ints, most: int, run: Run) -> Ints:
-    """Split each larger community by its own modularity or, where that keeps it whole, evenly."""
+def limit_sizes(graph: Adjacency, labels: Ints, most: int, start: Ints | None, run: Run) -> Ints:
+    """Split each larger community by its own modularity or, where that keeps it whole, evenly.
+
+    With a `start`, it first falls back into the communities that its nodes had there.
+    """
     labels, rng = labels.copy(), run.rng("sizes")
+    if start is not None and (large := (np.bincount(labels) > most)[labels]).any():
+        earlier = np.where(start < 0, -1, labels.max() + 1 + start)
+        # A node that came alone from elsewhere joins its neighbours.
+        earlier[(2 * np.bincount(start + 1, large) <= np.bincount(start + 1))[start + 1]] = -1
+        labels = renumber(connect(graph, np.where(large, earlier, labels), run))[0]
     while (large := (np.bincount(labels) > most)[labels]).any():
         parents = renumber(labels[large])[0]
         inner = inner_graph(graph.subgraph(large, run), parents, run)

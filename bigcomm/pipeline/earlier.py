@@ -31,6 +31,14 @@ def lay_beside(graph: Graph, stored: Stored, role: str) -> Earlier:
     rows = match_nodes(graph.ids, graph.sides, stored.ids, sides_of(stored.table))
     if np.array_equal(rows, np.arange(len(stored.labels))):
         return Earlier(stored, stored.labels, stored.levels, graph.n_nodes)
+    if not stored.origin:  # someone else's table
+        sides = sides_of(stored.table)
+        firsts = match_nodes(stored.ids, sides, stored.ids, sides)
+        for row in np.flatnonzero((firsts >= 0) & (stored.labels[firsts] != stored.labels))[:1]:
+            raise InputError(
+                f"{role} repeats the node {stored.ids[row].as_py()!r:.60} with another community; "
+                "give one row for each node"
+            )
     if not (known := int(np.count_nonzero(rows >= 0))):
         raise InputError(f"{role} shares no node id with this graph; is it the right one?")
     labels, *levels = (
@@ -65,7 +73,10 @@ def unchanged(graph: Graph, job: Job, previous: Earlier, checksum: str) -> Fit |
     ):
         return None
 
-    fit = Fit(compact(stored.labels), detectable=stored.origin["detectable"])
+    kind = stored.origin["structure"]
+    fit = Fit(
+        compact(stored.labels), detectable=kind != "none", disassortative=kind == "disassortative"
+    )
     fit.levels = [
         fit.labels if np.array_equal(each, stored.labels) else compact(each)
         for each in stored.levels

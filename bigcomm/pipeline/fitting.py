@@ -22,7 +22,7 @@ from bigcomm.methods.table import METHODS, Method
 from bigcomm.pipeline.components import Component, largest_components
 from bigcomm.pipeline.earlier import Earlier
 from bigcomm.pipeline.job import Job
-from bigcomm.pipeline.joining import Part, join_fits
+from bigcomm.pipeline.joining import Part
 from bigcomm.pipeline.memory import method_memory
 from bigcomm.significance.estimate_k import MAX_K, choose_k
 
@@ -30,7 +30,7 @@ from bigcomm.significance.estimate_k import MAX_K, choose_k
 def fit_whole(
     graph: Graph, job: Job, previous: Earlier | None, fixed: Earlier | None, run: Run
 ) -> tuple[list[Part], Ints | None]:
-    """The fit of all nodes with an edge, and the numbers that `fixed` gives its first communities."""
+    """The fit of all nodes with an edge, and the numbers that `fixed` gives its communities."""
     least = min(max(job.min_component_size or 2, 2), graph.component_sizes[0])
     kept = graph.component < np.count_nonzero(graph.component_sizes >= least)
     rows = slice(None) if kept.all() else np.flatnonzero(kept)
@@ -41,25 +41,33 @@ def fit_whole(
         goal = replace(goal, start=start, start_levels=[level[rows] for level in previous.levels])
     if fixed:
         given = np.flatnonzero(community_sizes(labels := fixed.labels[rows], 0))
-        if not 0 < len(given) <= (job.K or len(given)):
-            raise InputError(
-                f"fixed puts nodes with an edge into {len(given)} communities; "
-                + (
-                    f"K = {job.K} is fewer, so leave K out"
-                    if len(given)
-                    else "is it the right one?"
-                )
-            )
-        goal = replace(
-            goal, fixed=np.where(labels < 0, -1, given.searchsorted(labels)).astype(np.int32)
-        )
+        _check_fixed(len(given), int(np.count_nonzero(labels < 0)), job.K)
+        places = np.where(labels < 0, -1, given.searchsorted(labels))
+        goal = replace(goal, fixed=places.astype(np.int32))
     fit = METHODS[job.method].recipe(adjacency, job.K, run, goal)
-    numbers = np.arange(fit.labels.max() + 1)
     if job.whole_graph:
-        parts = [Part(fit, rows, numbers)]
-        fit, rows = join_fits(parts, graph.n_nodes), slice(None)
-        fit.labels = np.maximum(fit.labels, 0)
-    return [Part(fit, rows, numbers)], given
+        fit, rows = _covering(fit, rows, graph.n_nodes), slice(None)
+    return [Part(fit, rows, np.arange(fit.labels.max() + 1))], given
+
+
+def _check_fixed(communities: int, free: int, K: int | None) -> None:
+    found = f"fixed puts nodes with an edge into {communities} communities"
+    if not communities:
+        raise InputError(f"{found}; is it the right one?")
+    if K and not communities <= K <= communities + free:
+        raise InputError(f"{found} and leaves {free} free, so K = {K} cannot be met; leave K out")
+
+
+def _covering(fit: Fit, rows: Ints | slice, n: int) -> Fit:
+    """The fit of all n nodes, where those without a label join community 0 at no confidence."""
+    source = np.full(n, -1)
+    source[rows] = np.where(fit.labels < 0, -1, np.arange(len(fit.labels)))
+    known = source >= 0
+    source[~known] = np.argmax(fit.labels == 0)
+    labels = fit.labels[source]
+    levels = [labels if level is fit.labels else level[source] for level in fit.levels]
+    confidence = None if fit.confidence is None else fit.confidence[source] * known
+    return replace(fit, labels=labels, levels=levels, confidence=confidence)
 
 
 def fit_by_component(

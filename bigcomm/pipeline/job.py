@@ -48,6 +48,8 @@ class Job:
         for option in {"resolution", "max_size"}.intersection(given):
             if self.K or "fixed" in given:
                 raise ParameterError(f"give {option} or {'K' if self.K else 'fixed'}, not both")
+        if self.max_size and self.whole_graph:
+            raise ParameterError("give max_size or whole_graph, not both")
         if self.K and self.K > MAX_K and not method.multilevel:
             raise ResourceError(
                 f"K = {self.K:,} is above the limit of {MAX_K:,} communities for {name}; "

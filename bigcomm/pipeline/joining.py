@@ -27,6 +27,7 @@ def join_fits(parts: Sequence[Part], n: int) -> Fit:
         sender=join_labels(parts, n, "sender"),
         receiver=join_labels(parts, n, "receiver"),
         detectable=parts[0].fit.detectable,
+        disassortative=parts[0].fit.disassortative,
     )
     if parts[0].fit.memberships is not None:
         _join_mixtures(joined, parts)

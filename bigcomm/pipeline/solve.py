@@ -66,13 +66,9 @@ def solve(graph: Graph, job: Job, parameters: Mapping[str, Any], run: Run) -> Re
         changes = previous and churn_record(
             fit.labels, previous.labels, previous.known, previous.stored.labels
         )
-    quality = assess(
-        graph.adjacency,
-        fit.labels,
-        graph.two_coloured,
-        run,
-        fit.detectable,
-    )
+    quality = assess(graph.adjacency, fit.labels, graph.two_coloured, run, fit.detectable)
+    if fit.disassortative:
+        quality["structure"] = "disassortative"
     if not quality["signal"]["detectable"] and K > 1:
         run.warn(trust_sentence(quality["signal"]))
     eigenvalues = fit.pairs.values if fit.pairs else np.zeros(0)
@@ -104,7 +100,7 @@ def solve(graph: Graph, job: Job, parameters: Mapping[str, Any], run: Run) -> Re
         K=len(numbers),
         numbers=np.sort(numbers),
         unused=unused_numbers,
-        origin={"digest": checksum, "detectable": quality["signal"]["detectable"]},
+        origin={"digest": checksum, "structure": quality["structure"]},
         eigenvalues=eigenvalues,
         report=report,
         status_codes=status_codes,

@@ -38,11 +38,11 @@ def stands_out(base: Level, labels: Ints, blocks: Blocks, run: Run) -> bool:
     if np.count_nonzero(blocks.sizes) < 2:
         return False
     if blocks.disassortative:
-        return bool(_pair_evidence(base, labels, run) - blocks.entropy.sum() > SURE)
+        return bool(pair_evidence(base, labels, run) - blocks.entropy.sum() > SURE)
     return is_proven(blocks) or (blocks.modularity > 0 and _beats_random(base.graph, blocks, run))
 
 
-def _pair_evidence(base: Level, labels: Ints, run: Run) -> float:
+def pair_evidence(base: Level, labels: Ints, run: Run) -> float:
     """The log-likelihood with a rate for each pair of communities, less the price of the rates."""
     graph = base.graph
     between, inside = contract(graph, labels, run), weight_inside(graph, labels, run)
