@@ -88,6 +88,14 @@ def test_it_beats_label_propagation():
     assert ours > max(theirs, 0.85)
 
 
+@both_methods
+def test_a_few_labels_spread_through_faint_communities(method):
+    model = bigcomm.models.planted(10_000, 50_000, 6, 0.5, exponent=None)
+    graph = model.sample()
+    result = bigcomm.detect(graph, method=method, fixed=known(graph.nodes[::50], model.labels))
+    assert np.mean(result.labels == model.labels[graph.nodes]) > 0.85
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

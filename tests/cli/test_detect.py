@@ -65,6 +65,10 @@ def test_info(capsys):
         ("edges.csv -K 3 -o nowhere/out.csv", 3, "does not exist"),
         ("edges.csv -K 3 -o edges.csv", 3, "also an input"),
         ("edges.csv -K 3 --report edges.csv", 3, "also an input"),
+        ("edges.csv --previous absent.csv", 3, "absent.csv"),
+        ("edges.csv --fixed absent.csv", 3, "absent.csv"),
+        ("edges.csv --previous out.csv", 3, "out.csv"),
+        ("edges.csv -K 3 --method leiden", 2, "auto"),
         ("edges.csv -K 3 --memory-limit 1MB", 4, "needs about"),
         ("edges.csv -K 3 --min-modularity 0.99", 6, "quality gate"),
     ],
@@ -73,6 +77,30 @@ def test_failures_have_codes_and_keep_earlier_output(words, code, message, capsy
     assert main(["detect", "-o", "out.csv", *words.split()]) == code
     assert message in capsys.readouterr().err
     assert_untouched()
+
+
+def test_a_nightly_job_reads_and_writes_one_file(capsys):
+    words = "detect edges.csv -o last.parquet --previous last.parquet --max-churn 0".split()
+    assert main(words) == 0
+    assert "last.parquet does not exist yet" in capsys.readouterr().err
+    first = read_table("last.parquet")
+    assert main([*words, "--seed", "1"]) == 0
+    summary = capsys.readouterr().err
+    assert "Churn 0.00%" in summary and "Structure: assortative" in summary
+    assert "does not exist" not in summary and read_table("last.parquet") == first
+    assert main([*words, "-K", "2", "--no-warm-start"]) == 6
+    assert "max_churn" in capsys.readouterr().err and read_table("last.parquet") == first
+
+
+def test_the_multilevel_options(tmp_path):
+    words = "--method leiden --resolution 2 --max-size 90 --hierarchy"
+    assert main(["detect", "edges.csv", "-o", "out.parquet", *words.split()]) == 0
+    options = {"method": "leiden", "resolution": 2, "max_size": 90, "hierarchy": True}
+    expected = bigcomm.detect("edges.csv", **options).to_arrow()
+    assert read_table("out.parquet").to_pydict() == expected.to_pydict()
+    (tmp_path / "known.csv").write_text("node,community\n0,5\n1,9\n")
+    assert main(["detect", "edges.csv", "--fixed", "known.csv", "-o", "out.csv"]) == 0
+    assert read_table("out.csv")["community"].to_pylist()[:2] == [5, 9]
 
 
 def test_no_convergence_has_its_code(monkeypatch):
@@ -118,7 +146,8 @@ def test_every_python_option_has_a_flag(capsys):
     with pytest.raises(SystemExit):
         main(["detect", "--help"])
     text = capsys.readouterr().out
-    names = set(inspect.signature(bigcomm.detect).parameters) - {"source", "client", "parameters"}
+    python_only = {"source", "client", "filesystem", "parameters"}
+    names = set(inspect.signature(bigcomm.detect).parameters) - python_only
     for method in METHODS.values():
         own = inspect.signature(method.recipe).parameters.values()
         assert {p.name for p in own if p.kind is p.KEYWORD_ONLY} == set(method.parameters)

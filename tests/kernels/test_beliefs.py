@@ -15,7 +15,9 @@ def slow_code(weights, code, codes, kinds, messages, terms, coupling):
     heard = np.zeros(K)
     for neighbour in np.flatnonzero(weights):
         other, theirs = divmod(int(codes[neighbour]), LEVELS)
-        heard[other] += weights[neighbour] * messages[kinds[other], level * (other == label), theirs]
+        heard[other] += (
+            weights[neighbour] * messages[kinds[other], level * (other == label), theirs]
+        )
     shares, priors, own, anyone, cost = terms.T
     scores = priors + heard * own + heard.sum() * anyone - weights.sum() * cost
     if len(coupling):

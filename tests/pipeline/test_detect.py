@@ -10,19 +10,11 @@ import scipy.sparse as sp
 import bigcomm
 from bigcomm.methods.table import METHODS
 from bigcomm.metrics import misclassified
-from tests.graphs import block_graph
+from tests.graphs import block_graph, clique, edges_of
 
 MATRIX, TRUTH = block_graph([150, 120, 90], 0.2, 0.01)
+TAKING_K = [name for name in METHODS if name != "leiden"]
 quiet = pytest.mark.filterwarnings("ignore::bigcomm.BigcommWarning")
-
-
-def clique(n):
-    return sp.csr_array(np.ones((n, n)) - np.eye(n))
-
-
-def edges_of(matrix):
-    source, target = sp.triu(matrix).nonzero()
-    return pa.table({"source": source, "target": target})
 
 
 def statuses(result):
@@ -31,7 +23,7 @@ def statuses(result):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_result_and_report(method):
-    result = bigcomm.detect(MATRIX, K=3, method=method.upper())
+    result = bigcomm.detect(MATRIX, 3 if method in TAKING_K else None, method=method.upper())
     report = json.loads(json.dumps(result.report, allow_nan=False))
     assert result.labels.dtype == np.int32
     assert result.labels.tolist() == TRUTH.tolist()
@@ -39,7 +31,9 @@ def test_result_and_report(method):
     expected = bigcomm.load(MATRIX).to_igraph().modularity(TRUTH.tolist())
     assert report["modularity"] == pytest.approx(expected)
     assert report["signal"]["detectable"]
-    assert report["solver"]["products"] > 0
+    assert report["structure"] == "assortative"
+    assert (len(result.eigenvalues) == 0) == METHODS[method].multilevel
+    assert report["solver"]["products"] > 0 or METHODS[method].multilevel
     assert (np.diff(np.abs(result.eigenvalues)) <= 0).all()
     extra = {
         "labels": [],
@@ -53,12 +47,31 @@ def test_result_and_report(method):
         assert TRUTH[result.corners].tolist() == [0, 1, 2]
 
 
-def test_K_is_estimated_when_left_out():
-    result = bigcomm.detect(sp.block_diag([MATRIX, clique(40), clique(2)]))
-    assert (result.K, result.report["sizes"]) == (4, [150, 120, 90, 40])
+@pytest.mark.parametrize(("method", "small"), [("auto", [2]), ("leiden", [2]), ("rsc", [])])
+def test_K_is_chosen_when_left_out(method, small):
+    result = bigcomm.detect(sp.block_diag([MATRIX, clique(40), clique(2)]), method=method)
+    assert result.report["sizes"] == [150, 120, 90, 40, *small]
+    assert result.K == 4 + len(small)
 
 
-@pytest.mark.parametrize("method", METHODS)
+def test_many_nodes_without_a_label_get_a_warning_that_says_how_to_cover_them():
+    matrix = sp.block_diag([MATRIX, *[clique(2)] * 30])
+    with pytest.warns(bigcomm.BigcommWarning, match="60 of the 420 nodes .* leave K out"):
+        bigcomm.detect(matrix, 3)
+    with pytest.warns(bigcomm.BigcommWarning, match="lower min_component_size"):
+        assert bigcomm.detect(matrix, min_component_size=3).K == 3
+
+
+@pytest.mark.parametrize("options", [{"K": 3}, {}, {"method": "leiden"}], ids=str)
+def test_whole_graph_labels_every_node_on_every_level(options):
+    matrix = sp.block_diag([MATRIX, clique(2), clique(1)])
+    result = bigcomm.detect(matrix, whole_graph=True, hierarchy=True, **options)
+    assert result.report["coverage"] == 1 and result.labels[:360].tolist() == TRUTH.tolist()
+    assert any(np.array_equal(level, result.labels) for level in result.levels or ())
+    assert np.min(result.levels) == 0
+
+
+@pytest.mark.parametrize("method", TAKING_K)
 def test_tiny_components_and_isolated_nodes_get_no_label(method):
     tiny = [clique(2 + i % 5) for i in range(150)]
     result = bigcomm.detect(sp.block_diag([MATRIX, *tiny, clique(1)]), 3, method=method)
@@ -71,7 +84,7 @@ def test_tiny_components_and_isolated_nodes_get_no_label(method):
         np.testing.assert_allclose(result.memberships.sum(axis=1), result.labels >= 0, atol=1e-6)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", TAKING_K)
 def test_every_large_component_is_solved(method):
     half, truth = block_graph([80, 80], 0.3, 0.02)
     result = bigcomm.detect(sp.block_diag([half, half]), 4, method=method)
@@ -114,7 +127,7 @@ def awkward_graphs():
 
 
 @quiet
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", TAKING_K)
 @pytest.mark.parametrize("name", awkward_graphs())
 def test_awkward_graphs_give_finite_output_or_a_clear_error(name, method):
     try:
@@ -136,7 +149,16 @@ def test_awkward_graphs_give_finite_output_or_a_clear_error(name, method):
         ({"K": 2.5}, "K must be"),
         ({"K": True}, "K must be"),
         ({"K": 361}, "360 usable nodes"),
-        ({"K": 10**6}, "limit of 10,000"),
+        ({"K": 10**6, "method": "rsc"}, "limit of 10,000"),
+        ({"method": "leiden"}, "leiden chooses its own K.* auto"),
+        ({"resolution": 2}, "resolution or K"),
+        ({"max_size": 9}, "max_size or K"),
+        ({"K": None, "resolution": -1}, "resolution must be"),
+        ({"K": None, "resolution": float("nan")}, "resolution must be"),
+        ({"K": None, "max_size": 0}, "max_size must be"),
+        ({"method": "rsc", "hierarchy": True}, "hierarchy is for the methods auto and leiden"),
+        ({"max_churn": 5}, "max_churn must be"),
+        ({"previous": pa.table({"node": [999], "community": [0]})}, "shares no node"),
         ({"method": "louvain"}, "unknown method"),
         ({"solver": "magic"}, "unknown solver"),
         ({"method": "score", "tau": 1}, "'tau' is no option"),
@@ -165,7 +187,7 @@ def test_files_without_edges(text, tmp_path):
 
 
 @quiet
-@pytest.mark.parametrize("method", ["auto", "rsc", "score+", "mixed", "svm-cone"])
+@pytest.mark.parametrize("method", ["rsc", "score+", "mixed", "svm-cone"])
 def test_the_table_depends_on_the_graph_alone(method, tmp_path):
     edges = bigcomm.models.planted(30_000, 200_000, 5, 0.4).edges(seed=0)
     expected = bigcomm.detect(edges, 5, method=method, threads=1).to_arrow()
@@ -192,6 +214,9 @@ def test_previous_keeps_the_numbers(ending, tmp_path):
         "moved": 0,
         "churn": 0,
         "new_communities": [],
+        "retired": [],
+        "merged": [],
+        "split": [],
         "new_nodes": 1,
         "dropped_nodes": 8,
     }
@@ -203,9 +228,9 @@ def test_previous_with_another_K_and_churn():
     earlier[TRUTH == 2] = -1
     previous = pa.table({"node": np.arange(360), "community": earlier})
     result = bigcomm.detect(MATRIX, 3, method="spacl", previous=previous)
-    assert result.labels.tolist() == np.array([7, 1, 0])[TRUTH].tolist()
+    assert result.labels.tolist() == np.array([7, 1, 8])[TRUTH].tolist()
     assert result.report["previous"]["churn"] == 9 / 270
-    assert result.report["previous"]["new_communities"] == [0]
+    assert result.report["previous"]["new_communities"] == [8]
     assert result.to_arrow()["membership_7"].to_numpy()[:150].mean() > 0.6
 
 

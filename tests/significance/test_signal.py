@@ -30,7 +30,9 @@ def test_detectable_tells_noise_from_planted_graphs(mix, expected, exponent, wei
         model = models.planted(800, 4000 * (1 + seed), K, mix, exponent=exponent, seed=seed)
         if weighted:
             model = model.weighted(1e-7, lambda rng, means: means * rng.lognormal(0, 1, len(means)))
-        result = bigcomm.detect(model.sample(seed), None if method == "leiden" else K, method=method)
+        result = bigcomm.detect(
+            model.sample(seed), None if method == "leiden" else K, method=method
+        )
         assert result.report["signal"]["detectable"] is expected, method
 
 
