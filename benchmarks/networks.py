@@ -57,7 +57,7 @@ def file_of(name: str, kind: str = "edges") -> Path:
 def labelled(name: str):
     """The graph, and each node's true label from 0, or -1."""
     graph = bigcomm.load(file_of(name), columns=(0, 1))
-    ids, labels = read_labelling(str(file_of(name, "labels")))[:2]
+    ids, labels, _ = read_labelling(str(file_of(name, "labels")))
     rows = match_ids(graph.ids, ids)
     return graph, np.where(rows >= 0, np.unique(labels, return_inverse=True)[1][rows], -1)
 

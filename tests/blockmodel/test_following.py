@@ -6,6 +6,7 @@ import pytest
 import scipy.sparse as sp
 
 import bigcomm
+from benchmarks import hard_graphs
 from bigcomm.metrics import ari
 from tests.graphs import block_graph, edges_of, is_connected, is_nested, sampled
 
@@ -117,6 +118,28 @@ def test_small_communities_keep_their_scale(K):
     for seed in range(3):
         result = bigcomm.detect(rewired(matrix, 0.02, seed), K, previous=result)
         assert ari(truth, result.labels) > 0.99 and not events(result)
+
+
+@pytest.mark.parametrize("K", [2, 3, 4, 9, 12])
+def test_communities_stay_put_at_a_K_that_is_not_the_graphs_own(K):
+    matrix = block_graph([100] * 6, 0.2, 0.006)[0]
+    result = bigcomm.detect(matrix, K)
+    for seed in range(3):
+        result = bigcomm.detect(rewired(matrix, 0.005, seed), K, previous=result)
+        assert result.K == K and result.report["previous"]["churn"] < 0.03
+
+
+@pytest.mark.parametrize("K", [None, 5])
+def test_blended_communities_stay_put(K):
+    edges = hard_graphs.mixed_tastes(0.2, np.random.default_rng(3))[0]
+    tonight = edges.filter(np.random.default_rng(0).random(len(edges)) > 0.01)
+    result = bigcomm.detect(tonight, K, previous=bigcomm.detect(edges, K))
+    assert result.report["previous"]["churn"] < 0.05
+
+
+def test_a_table_that_was_edited_is_not_taken_for_the_finished_result():
+    table = solve("auto", TRUTH, 0).to_arrow()
+    solve("auto", TRUTH, 0, previous=table.set_column(1, "community", [np.arange(600) % 6]))
 
 
 @pytest.mark.parametrize("K", [None, 3])

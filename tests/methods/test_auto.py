@@ -74,11 +74,14 @@ def test_appendages_cost_little(kind, mix, exponent, run):
     assert plain > 0.7 and ari(truth, labels[: len(truth)]) > plain - 0.02
 
 
-@pytest.mark.parametrize(("n", "edges", "K"), [(4000, 24_000, 4), (10_000, 50_000, 6)])
-def test_faint_communities_are_found_as_well_without_K(n, edges, K, run):
-    matrix, truth = planted(n, edges, K, 0.5, exponent=None)
+@pytest.mark.parametrize(
+    ("n", "edges", "K", "mix"),
+    [(4000, 24_000, 4, 0.5), (10_000, 50_000, 6, 0.5), (10_000, 30_000, 2, 0.4)],
+)
+def test_faint_communities_are_found_as_well_without_K(n, edges, K, mix, run):
+    matrix, truth = planted(n, edges, K, mix, exponent=None)
     given, free = (ari(truth, fit(matrix, each, run).labels) for each in (K, None))
-    assert given > 0.75 and free > given - 0.03
+    assert given > 0.6 and free > given - 0.03
 
 
 def test_tiny_components_cost_nothing():

@@ -32,8 +32,9 @@ def test_result_and_report(method):
     assert report["modularity"] == pytest.approx(expected)
     assert report["signal"]["detectable"]
     assert report["structure"] == "assortative"
-    assert (len(result.eigenvalues) == 0) == METHODS[method].multilevel
-    assert report["solver"]["products"] > 0 or METHODS[method].multilevel
+    spectral = method not in ("auto", "leiden", "mixed")
+    assert (len(result.eigenvalues) > 0) == spectral
+    assert report["solver"]["products"] > 0 or not spectral
     assert (np.diff(np.abs(result.eigenvalues)) <= 0).all()
     extra = {
         "labels": [],
