@@ -27,7 +27,7 @@ def place_around(
     labels[free] = np.arange(count, count + rest.n)
     if rest.entries:
         fine = fine_groups(base_level(rest, run), rng, run)
-        if fine.n >= (K or 0) - count:
+        if fine.n >= max((K or 0) - count, count):  # else single nodes are placed
             labels[free] = count + fine.labels()
     groups = base.aggregate(labels, run)
     # The groups to which the fixed nodes link most are their own communities' bodies.
@@ -35,8 +35,11 @@ def place_around(
     links = (groups.graph.degrees - weight_inside(groups.graph, free_groups, run))[count:]
     claimed = links * groups.volumes[count:].sum() > links.sum() * groups.volumes[count:]
     further = np.lexsort((-Blocks.of(groups).evidence[count:], claimed))[: (K or count) - count]
-    placed = np.full(groups.n, -1, np.int32)
-    placed[np.r_[:count, count + further]] = np.arange(count + len(further))
+    placed = np.where(free_groups, -1, np.arange(groups.n)).astype(np.int32)
     placed = propagate_labels(groups.graph, placed, run)
+    if len(further):
+        placed[count:][~claimed] = -1
+        placed[count + further] = count + np.arange(len(further))
+        placed = propagate_labels(groups.graph, placed, run)
     placed = renumber(np.where(placed < 0, groups.n + np.arange(groups.n), placed))[0]
     return propagate(base, placed.take(labels), run, "one", ~free).labels

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints
-from bigcomm.blockmodel.exact_k import exactly
+from bigcomm.blockmodel.exact_k import connected, exactly
 from bigcomm.blockmodel.likelihood import Blocks
 from bigcomm.blockmodel.merging import merge
 from bigcomm.blockmodel.scales import STRANGERS, kinship
@@ -31,10 +31,10 @@ def follow(base: Level, start: Ints, K: int | None, resolution: float | None, ru
     parted = split(base, labels, rng, run, resolution)
     if K is None:
         return labels if parted is labels else connect(base.graph, parted, run)
-    held = _exactly(base, labels, K, rng, run)
-    if parted is labels:
-        return held
     parted = _exactly(base, parted, K, rng, run)
+    # At a K that is not the graph's own, many partitions are as good, so the old one has priority.
+    same = np.count_nonzero(np.bincount(start + 1)[1:]) == K
+    held = _exactly(base, carry_over(base, start, rng, run) if same else labels, K, rng, run)
     before, after = (Blocks.under(base, each, run).evidence.sum() for each in (held, parted))
     *pairs, shared = overlaps(held, parted)
     moved = 1 - shared[best_matching(pairs[0], pairs[1], shared)].sum() / base.n
@@ -42,7 +42,9 @@ def follow(base: Level, start: Ints, K: int | None, resolution: float | None, ru
 
 
 def _exactly(base: Level, labels: Ints, K: int, rng: np.random.Generator, run: Run) -> Ints:
-    return connect(base.graph, exactly(base.aggregate(labels, run), K, rng, run), run)
+    if labels.max() + 1 != K:
+        labels = exactly(base.aggregate(labels, run), K, rng, run)
+    return connected(base, labels, K, run)
 
 
 def _hold(

@@ -9,6 +9,7 @@ from bigcomm.blockmodel.following import carry_over
 from bigcomm.blockmodel.likelihood import Blocks, base_level
 from bigcomm.blockmodel.merging import merge
 from bigcomm.blockmodel.scales import fine_groups
+from bigcomm.blockmodel.splitting import split
 from bigcomm.engine.run import Run
 from bigcomm.graph.mixing import inner_graph
 from bigcomm.partition.label_propagation import connect
@@ -65,7 +66,7 @@ def _parts(level: Level, rng: np.random.Generator, run: Run) -> list[Ints]:
     if not inner.entries:
         return []
     base = base_level(inner, run)
-    labels = connect(inner, fine_groups(base, rng, run).labels(), run)
+    labels = connect(inner, split(base, fine_groups(base, rng, run).labels(), rng, run), run)
     fine = base.aggregate(labels, run)
     return [*_mergers(fine, run, int(1.25 * level.n)), labels] if fine.n > level.n else []
 

@@ -15,6 +15,7 @@ from bigcomm.partition.moves import move_nodes
 
 STRANGERS = 0.1  # the kinship that a rate of 1.5 times chance gives
 CLOSE = 0.3  # and one that stray nodes cannot explain
+ECONOMY = 0.98  # of the best modularity, at which the likelihood's scale is as good
 
 
 class Scales(NamedTuple):
@@ -52,7 +53,8 @@ def find_scales(
     coarse = coarsen(base.aggregate(labels, run), 1.0, rng, run)
     # Mergers are the more careful, but need groups that already tell something.
     telling = [level for level in coarse.chain()[:-1] if Blocks.of(level).saving > 0]
-    merged = [merge(level, run) for level in dict.fromkeys([*telling[-1:], coarse])]
+    best = sorted(telling, key=lambda level: Blocks.of(level).saving)[-1:]
+    merged = [merge(level, run) for level in dict.fromkeys([*best, coarse])]
     fine = max(merged, key=lambda level: Blocks.of(level).saving)
     scales = Scales.of(fine, coarse, rng, run)
     if np.count_nonzero(fine.graph.counts) == K or (telling and scales.kinship > CLOSE):

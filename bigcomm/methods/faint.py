@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from bigcomm.arrays import Ints
+from bigcomm.blockmodel.likelihood import Blocks
 from bigcomm.blockmodel.propagation import propagate
 from bigcomm.embedding.kmeans import kmeans
 from bigcomm.embedding.rows import unit_rows
@@ -19,6 +20,7 @@ from bigcomm.significance.estimate_k import choose_k
 from bigcomm.significance.partition_test import pair_evidence
 
 NEAR = 0.9  # of the modularity that the moves reached
+SHARP = 0.3  # a rate between communities, over chance, that no fit to noise reaches
 SPECTRAL_K = 100  # the most eigenvectors that a spectral start takes
 OVERWHELMING = 1.5  # times the evidence of communities, which disassortative groups need
 
@@ -27,19 +29,28 @@ def faint(base: Level, modular: Found | None, rng: np.random.Generator, run: Run
     """Spectral or `modular` communities, if they pass the test; else disassortative groups or none.
 
     Faint communities barely steer modularity's search, which then mostly fits the noise. So the
-    spectral ones are preferred wherever they come near it.
+    spectral ones are preferred wherever they come near it, or describe the graph better.
     """
     modular = modular if modular and modular.test(run) else None
     K, assortative = count_groups(base, SPECTRAL_K, run)
     if assortative:
         found = Found.refined(base, spectral_start(base, K, True, rng, run), K, "one", run)
-        least = NEAR * modular.blocks.modularity if modular else 0
-        if found.blocks.modularity > least and found.test(run):
+        if (
+            found.blocks.modularity > 0
+            and not (modular and _is_better(modular.blocks, found.blocks))
+            and found.test(run)
+        ):
             return found
     if K > 1 and not modular and (found := disassortative(base, K, None, rng, run)).stands_out:
         return found
     whole = connect(base.graph, np.zeros(base.n, np.int32), run)
     return modular or Found.given(base, whole, None, run)
+
+
+def _is_better(modular: Blocks, spectral: Blocks) -> bool:
+    if spectral.modularity > NEAR * modular.modularity:
+        return modular.saving > max(spectral.saving, 0)
+    return modular.mixing < SHARP or modular.saving > spectral.saving
 
 
 def count_groups(base: Level, most: int, run: Run) -> tuple[int, bool]:

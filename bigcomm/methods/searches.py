@@ -6,10 +6,9 @@ import numpy as np
 
 from bigcomm.arrays import Ints, Mask
 from bigcomm.blockmodel.exact_k import at_least, exactly, find_whiskers, regroup, split_across
-from bigcomm.blockmodel.hub_start import hub_start
 from bigcomm.blockmodel.likelihood import Blocks, base_level
 from bigcomm.blockmodel.propagation import Rates
-from bigcomm.blockmodel.scales import STRANGERS, Scales, find_scales, first_labels
+from bigcomm.blockmodel.scales import ECONOMY, STRANGERS, Scales, find_scales, first_labels
 from bigcomm.blockmodel.splitting import split
 from bigcomm.engine.run import Run
 from bigcomm.graph.components import find_components
@@ -22,6 +21,7 @@ from bigcomm.methods.faint import (
     spectral_start,
 )
 from bigcomm.methods.found import Found
+from bigcomm.methods.hub_start import hub_start
 from bigcomm.partition.label_propagation import connect
 from bigcomm.partition.leiden import ascend
 from bigcomm.partition.levels import Level, renumber
@@ -32,7 +32,7 @@ from bigcomm.significance.partition_test import is_proven, stands_out
 
 EFFORT = 1 << 20  # entries: the search is repeated as often as the graph's fit into these
 RESOLUTIONS = (1, 4, 8, 2) * 2  # of each search's first moves, relative to the first search's
-ECONOMY = 0.98  # of the best modularity, which fewer communities must reach to be preferred
+BLURRED = 0.7  # the rate between communities, over that of a random graph
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,14 @@ class Survey:
         return cls(scales, fine, coarse, giant, proven, proven and kinship <= STRANGERS)
 
     @property
+    def faint(self) -> bool:
+        """Whether moves may have missed communities: they found none, or blocks that barely differ,
+        or fewer blocks than modularity, which is then fitting noise."""
+        fine, coarse = Blocks.of(self.fine), Blocks.of(self.coarse)
+        doubtful = fine.mixing > BLURRED or fine.chance > 1.05 * coarse.chance
+        return not self.proven or (self.blocklike and doubtful)
+
+    @property
     def spare(self) -> int:
         """How many further passes the effort allows."""
         return len(self.scales) // 2
@@ -77,7 +85,7 @@ def search_free(base: Level, rng: np.random.Generator, run: Run) -> Found:
         found = Found.given(base, connect(base.graph, fine.labels(), run), None, run)
         if part.stands_out:
             return found.with_part(body, part, None, run)
-    if survey.blocklike and Blocks.of(fine).chance <= 1.05 * Blocks.of(survey.coarse).chance:
+    if survey.blocklike and not survey.faint:
         return _at_fine_scale(survey, rng, run)
     tops = {survey.coarse: 0} | {each.coarse: 0 for each in survey.scales if survey.spare}
     starts = [uncoarsen(top, 1.0, rng, run) for top in tops]
@@ -85,12 +93,15 @@ def search_free(base: Level, rng: np.random.Generator, run: Run) -> Found:
         max(starts, key=lambda each: _modularity_of(base, each, run)) if survey.spare else starts[0]
     )
     if survey.blocklike and _modularity(fine) >= ECONOMY * _modularity_of(base, labels, run):
-        return _at_fine_scale(survey, rng, run)
+        found = _at_fine_scale(survey, rng, run)
+        if Blocks.of(fine).mixing <= BLURRED:
+            return found
+        labels = found.labels
     for _ in range(survey.spare):
         move_nodes(base, labels := ascend(base, labels, 1.0, rng, run), 1.0, rng, run)
     labels = renumber(labels)[0]
     labels = split(base, labels, rng, run, 1.0, _undivided(survey.fine, labels))
-    if survey.proven:
+    if not survey.faint:
         return Found.refined(base, labels, None, "modular", run).passed()
     found = Found.given(base, connect(base.graph, labels, run), None, run)
     giant = survey.giant[survey.fine.labels()]
@@ -108,14 +119,15 @@ def search_k(
     if (whiskers := find_whiskers(fine, K)).any():
         body = ~whiskers[fine.labels()]
         part = search_k(_part(base, body, run), K, rng, run, spectral) if body.sum() >= K else None
-        if part and not part.disassortative and (K == 1 or part.test(run)):
+        groups = Blocks.of(fine).only(~whiskers & (fine.graph.counts > 0))
+        if part and _holds_k(part, groups, K, run):
             return Found.around(base, body, part, K, run)
     modular = not survey.proven or (not survey.blocklike and fine.n >= K)
     levels = [at_least(survey.coarse, K, rng, run)] if modular else [fine]
     if survey.spare:
         levels += [level for each in survey.scales for level in each[:2] if level.n >= K]
     starts = [exactly(level, K, rng, run) for level in dict.fromkeys(levels)]
-    if (spectral and not survey.proven) or K * base.graph.entries <= EFFORT:
+    if (spectral and survey.faint) or K * base.graph.entries <= EFFORT:
         starts.append(spectral_start(base, K, True, rng, run))
     own = not modular and np.count_nonzero(fine.graph.counts) <= K
     rates: Rates = "each" if own else "modular" if survey.proven and not survey.spare else "one"
@@ -134,6 +146,17 @@ def search_k(
     )
     wins = overwhelms(other, found, run) if across is None else other.disassortative
     return found.with_part(giant, other, K, run) if wins else found
+
+
+def _holds_k(body: Found, groups: Blocks, K: int, run: Run) -> bool:
+    """Whether the body's K communities are real, and not its fewer `groups` cut at random."""
+    if K == 1 or np.count_nonzero(groups.sizes > groups.sizes.sum() / (10 * K)) >= K:
+        return True
+    return (
+        not body.disassortative
+        and body.test(run)
+        and (len(groups.sizes) == 1 or body.blocks.saving > groups.saving)
+    )
 
 
 def _has_communities(

@@ -31,19 +31,18 @@ def lay_beside(graph: Graph, stored: Stored, role: str) -> Earlier:
     rows = match_nodes(graph.ids, graph.sides, stored.ids, sides_of(stored.table))
     if np.array_equal(rows, np.arange(len(stored.labels))):
         return Earlier(stored, stored.labels, stored.levels, graph.n_nodes)
-    if not stored.origin:  # someone else's table
-        sides = sides_of(stored.table)
-        firsts = match_nodes(stored.ids, sides, stored.ids, sides)
-        for row in np.flatnonzero((firsts >= 0) & (stored.labels[firsts] != stored.labels))[:1]:
-            raise InputError(
-                f"{role} repeats the node {stored.ids[row].as_py()!r:.60} with another community; "
-                "give one row for each node"
-            )
     if not (known := int(np.count_nonzero(rows >= 0))):
         raise InputError(f"{role} shares no node id with this graph; is it the right one?")
     labels, *levels = (
         np.append(each, np.int32(-1))[rows] for each in (stored.labels, *stored.levels)
     )
+    if known < len(stored.labels) and not stored.origin:  # a table made by hand may repeat a node
+        nodes = match_nodes(stored.ids, sides_of(stored.table), graph.ids, graph.sides)
+        for row in np.flatnonzero((nodes >= 0) & (labels[nodes] != stored.labels))[:1]:
+            raise InputError(
+                f"{role} repeats the node {stored.ids[row].as_py()!r:.60} with another community; "
+                "give one row for each node"
+            )
     return Earlier(stored, labels, levels, known)
 
 
@@ -60,19 +59,23 @@ def _checksums(block: Block) -> list[int]:
     return [zlib.crc32(array.data) for array in block[1:]]
 
 
+def sealed(checksum: str, columns: list[Ints]) -> str:
+    """With that of the communities, since a table keeps its metadata when it is edited."""
+    return "-".join([checksum, *(f"{zlib.crc32(column.data):x}" for column in columns)])
+
+
 def unchanged(graph: Graph, job: Job, previous: Earlier, checksum: str) -> Fit | None:
     """The previous result as it is, if it is of this very graph and job.
 
     A search is never complete, so another would find some small gain, and move nodes for it.
     """
     stored, confident = previous.stored, METHODS[job.method].kind == "confidence"
-    if stored.origin.get("digest") != checksum or job.fixed or previous.labels is not stored.labels:
+    if job.fixed or previous.labels is not stored.labels:
         return None
-    if confident > ("confidence" in stored.table.column_names) or bool(job.hierarchy) > bool(
-        stored.levels
-    ):
+    if stored.origin.get("digest") != sealed(checksum, [stored.labels, *stored.levels]):
         return None
-
+    if confident and "confidence" not in stored.table.column_names:
+        return None
     kind = stored.origin["structure"]
     fit = Fit(
         compact(stored.labels), detectable=kind != "none", disassortative=kind == "disassortative"

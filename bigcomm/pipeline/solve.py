@@ -14,7 +14,7 @@ from bigcomm.graph.mixing import community_sizes
 from bigcomm.linalg.pairs import Eigenpairs
 from bigcomm.methods.table import METHODS
 from bigcomm.pipeline.components import count_large, statuses
-from bigcomm.pipeline.earlier import Earlier, digest, lay_beside, unchanged
+from bigcomm.pipeline.earlier import Earlier, digest, lay_beside, sealed, unchanged
 from bigcomm.pipeline.fitting import fit_by_component, fit_whole
 from bigcomm.pipeline.job import Job
 from bigcomm.pipeline.joining import Part, join_fits, join_labels
@@ -100,7 +100,10 @@ def solve(graph: Graph, job: Job, parameters: Mapping[str, Any], run: Run) -> Re
         K=len(numbers),
         numbers=np.sort(numbers),
         unused=unused_numbers,
-        origin={"digest": checksum, "structure": quality["structure"]},
+        origin={
+            "digest": sealed(checksum, [fit.labels, *(levels or [])]),
+            "structure": quality["structure"],
+        },
         eigenvalues=eigenvalues,
         report=report,
         status_codes=status_codes,

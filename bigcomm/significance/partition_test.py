@@ -18,6 +18,7 @@ from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.mixing import contract, weight_inside
 from bigcomm.partition.levels import Level
 from bigcomm.partition.louvain import coarsen, uncoarsen
+from bigcomm.partition.moves import move_nodes
 
 SURE = 3.0  # nats
 DRAWS, DRAWN_ENTRIES = 10, 1 << 16
@@ -74,6 +75,7 @@ def _beats_random(graph: Adjacency, blocks: Blocks, run: Run) -> bool:
             if level.n > K + whole
             else uncoarsen(level, 1.0, rng, run)
         )
+        move_nodes(base, labels, 1.0, rng, run, keep_count=True, settled=0)
         found.append(Blocks.under(base, labels, run).modularity)
     usual = float(np.mean(found))
     margin = DEVIATIONS * float(np.std(found, ddof=1)) + SLACK * min(usual, 1 - usual)
