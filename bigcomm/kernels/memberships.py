@@ -43,12 +43,22 @@ def drop_small(rows: Floats, share: float) -> None:
 @kernel(fastmath={"contract"})
 def add_product(sparse: Floats, matrix: Floats, out: Floats) -> None:
     """out += sparse @ matrix. A node has edges to few communities, however many there are."""
+    found = np.empty(len(matrix) + 1, np.uint64)
     for row in range(sparse.shape[0]):
-        for inner in range(matrix.shape[0]):
-            factor = sparse[row, inner]
-            if factor != 0:
-                for column in range(matrix.shape[1]):
-                    out[row, column] += factor * matrix[inner, column]
+        count, factors, sums = 0, sparse[row], out[row]
+        for inner in range(len(matrix)):
+            found[count] = inner
+            count += factors[inner] != 0
+        for at in range(0, count - 3, 4):  # four terms for each store
+            a, b, c, d = found[at], found[at + 1], found[at + 2], found[at + 3]
+            fa, fb, fc, fd = factors[a], factors[b], factors[c], factors[d]
+            for column in range(matrix.shape[1]):
+                first = fa * matrix[a, column] + fb * matrix[b, column]
+                sums[column] += first + fc * matrix[c, column] + fd * matrix[d, column]
+        for a in found[count - count % 4 : count]:
+            fa = factors[a]
+            for column in range(matrix.shape[1]):
+                sums[column] += fa * matrix[a, column]
 
 
 @kernel(fastmath={"contract"})

@@ -100,9 +100,9 @@ def _fit_kinds(counts: Floats, corners: Floats, run: Run) -> Kinds:
     priors = np.append(np.full(K, PURE / K), 1 - PURE)
 
     def expected(kinds: Kinds, rows: slice) -> Floats:
-        out = np.zeros((K + 2, K + 1))
-        add_gram(moments[rows], kinds.chances(counts[rows]), np.ones(len(counts[rows]), bool), out)
-        return out.T
+        out = np.zeros((K + 1, K + 2))
+        add_gram(kinds.chances(counts[rows]), moments[rows], np.ones(len(counts[rows]), bool), out)
+        return out
 
     blocks = row_blocks(len(counts), len(counts) // 8 + 1)
     for iteration in range(ITERATIONS + 1):
