@@ -1,4 +1,4 @@
-"""Spectral community detection for large sparse graphs.
+"""Community detection for large sparse graphs.
 
 Names load on first use, so importing the package costs nothing.
 """
@@ -27,7 +27,9 @@ __all__ = [
     "QualityError",
     "ResourceError",
     "Result",
+    "describe",
     "detect",
+    "embed",
     "estimate_k",
     "load",
     "metrics",
@@ -39,11 +41,15 @@ __all__ = [
 if TYPE_CHECKING:
     from bigcomm import metrics, models, plot, theory
     from bigcomm.api import detect, estimate_k, load
+    from bigcomm.description.api import describe
     from bigcomm.graph.graph import Graph
     from bigcomm.result import Result
+    from bigcomm.spectral_embedding import embed
 else:
     _HOMES = {
         "detect": "api",
+        "describe": "description.api",
+        "embed": "spectral_embedding",
         "load": "api",
         "estimate_k": "api",
         "Graph": "graph.graph",
@@ -53,7 +59,7 @@ else:
     def __getattr__(name: str) -> object:
         if name in _HOMES:
             return getattr(import_module(f"bigcomm.{_HOMES[name]}"), name)
-        if name in __all__:
+        if name in (*__all__, "sklearn"):  # `import *` must not need scikit-learn
             return import_module(f"bigcomm.{name}")
         raise AttributeError(f"module 'bigcomm' has no attribute {name!r}")
 

@@ -4,13 +4,18 @@ import json
 import os
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
+from numbers import Real
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from bigcomm.arrays import Array, Floats, Ints
+from bigcomm.errors import ParameterError
 from bigcomm.io.columns import as_arrow, as_numpy, text_array
 from bigcomm.io.output import write_table
+from bigcomm.io.tables import by_side, match_ids
 from bigcomm.stored import FORMAT_VERSION
 
 STATUSES = ("assigned", "isolated", "small_component", "surplus_component")
@@ -50,7 +55,7 @@ class Result:
 
     @cached_property
     def nodes(self) -> Array:
-        """The ids of the input, sorted."""
+        """The ids of the input, sorted; those of a bipartite graph within each of its `sides`."""
         return as_numpy(self.ids)
 
     @property
@@ -65,7 +70,19 @@ class Result:
         )
 
     def to_arrow(self) -> pa.Table:
-        """One row for each node."""
+        """The result as an Arrow table, with one row for each node.
+
+        Its columns are `node`, `community`, `status` and `component`, and whichever of `side`,
+        `level_0`, ..., `membership_0`, ..., `confidence`, `sender` and `receiver` the result has.
+        DuckDB and Polars also take the `Result` itself.
+
+        Examples
+        --------
+        >>> import bigcomm
+        >>> edges = pa.table({"from": list("aabcdde"), "to": list("bccdeff")})
+        >>> bigcomm.detect(edges, 2, method="rsc").to_arrow().column_names
+        ['node', 'community', 'status', 'component']
+        """
         columns = {
             "node": self.ids,
             **({} if self.sides is None else {"side": self.sides}),
@@ -93,7 +110,104 @@ class Result:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
 
+    def to_pandas(self) -> Any:
+        """The table of `to_arrow` as a pandas `DataFrame`.
+
+        Examples
+        --------
+        >>> import bigcomm
+        >>> edges = pa.table({"from": list("aabcdde"), "to": list("bccdeff")})
+        >>> bigcomm.detect(edges, 2).to_pandas().groupby("community").size().tolist()
+        [3, 3]
+        """
+        return self.to_arrow().to_pandas()
+
+    def sets(self, threshold: float | None = None) -> list[set[Any]]:
+        """The communities as sets of ids, as NetworkX takes them.
+
+        Parameters
+        ----------
+        threshold : for the mixed methods, the least membership that puts a node in a set, above 0
+            and at most 1. A node may then be in several sets, or in none.
+
+        Returns
+        -------
+        A set for each of `numbers`. Without `threshold`, a set of its own follows for each node
+        that has no community, as NetworkX demands a partition of all nodes. Where an id stands on
+        both sides of a bipartite graph, all members are pairs `(side, id)`.
+
+        Examples
+        --------
+        >>> import bigcomm
+        >>> edges = pa.table({"from": list("aabcdde"), "to": list("bccdeff")})
+        >>> sorted(map(sorted, bigcomm.detect(edges, 2, nodes=["z"]).sets()))
+        [['a', 'b', 'c'], ['d', 'e', 'f'], ['z']]
+        """
+        members = self.nodes.tolist()
+        if self.sides is not None and len(set(members)) < len(members):
+            members = list(zip(self.sides.to_pylist(), members, strict=True))
+        if threshold is None:
+            found: dict[int, set[Any]] = {number: set() for number in self.numbers.tolist()}
+            alone = found[-1] = set()
+            for member, label in zip(members, self.labels.tolist(), strict=True):
+                found[label].add(member)
+            del found[-1]
+            return [*found.values(), *({member} for member in sorted(alone))]
+        if self.memberships is None:
+            raise ParameterError("threshold needs memberships; use a method such as mixed")
+        if not (isinstance(threshold, Real) and 0 < float(threshold) <= 1):
+            raise ParameterError(f"threshold must be above 0 and at most 1, not {threshold!r}")
+        return [set(compress(members, column >= threshold)) for column in self.memberships.T]
+
+    def labels_of(self, ids: Any, side: str | None = None) -> Ints:
+        """The labels of some nodes, in their order.
+
+        Parameters
+        ----------
+        ids : any collection of ids, such as a column, a NetworkX graph or an igraph graph's `vs`.
+        side : of a bipartite graph, the name of the column that these ids are from. It is needed
+            where an id stands on both sides.
+
+        Returns
+        -------
+        An int32 array, with -1 for a node that has no community or is not in the result.
+
+        Examples
+        --------
+        >>> import bigcomm
+        >>> edges = pa.table({"from": list("aabcdd"), "to": list("bccdef")})
+        >>> result = bigcomm.detect(edges, 1)
+        >>> result.labels_of(["f", "nobody", "a"]).tolist()
+        [0, -1, 0]
+        """
+        if hasattr(ids, "attribute_names") and hasattr(ids, "indices"):  # igraph's vertices
+            ids = ids["name"] if "name" in ids.attribute_names() else ids.indices
+        known, labels = self.ids, self.labels
+        sides = {} if self.sides is None else by_side(as_arrow(np.arange(len(known))), self.sides)
+        if side is not None:
+            if side not in sides:
+                raise ParameterError(f"there is no side {side!r}; the sides are {list(sides)}")
+            known, labels = known.take(sides[side]), labels[as_numpy(sides[side])]
+        elif sides and len(known.unique()) < len(known):
+            raise ParameterError(f"some ids stand on both sides; pass side, one of {list(sides)}")
+        return np.append(labels, np.int32(-1))[match_ids(ids, known)]
+
     def write(self, path: str | os.PathLike[str], *, filesystem: Any = None) -> None:
-        """Write Parquet, CSV or TSV, by the ending. A failure leaves `path` as it was."""
+        """Write the table. A failure leaves `path` as it was.
+
+        Parameters
+        ----------
+        path : a file or URL that ends in `.parquet`, `.csv` or `.tsv`. Parquet holds the report too.
+        filesystem : a `pyarrow.fs` file system that holds `path`.
+
+        Examples
+        --------
+        >>> import bigcomm, tempfile
+        >>> edges = pa.table({"from": list("aabcdde"), "to": list("bccdeff")})
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     bigcomm.detect(edges, 2).write(f"{folder}/communities.parquet")
+        ...     os.listdir(folder)
+        ['communities.parquet']
+        """
         metadata = {"bigcomm.report": json.dumps(self.report)}
         write_table(self.to_arrow(), path, metadata, filesystem=filesystem)

@@ -23,23 +23,29 @@ from bigcomm.pipeline.fitting import share_communities
 
 @dataclass(frozen=True, eq=False)
 class SpectralEmbedding:
-    """What `embed` returns. As an Arrow stream it has `node`, `vector_0`, `vector_1`, ..."""
+    """What `embed` returns. As an Arrow stream it has `node`, `vector_0`, `vector_1`, ...
+
+    That of a bipartite graph has `side` too.
+    """
 
     ids: pa.Array = field(repr=False)
     vectors: Floats = field(repr=False)
     """A float32 row beside each of `nodes`; zeros for a node that was not solved."""
     eigenvalues: Floats
     """One for each column."""
+    sides: pa.DictionaryArray | None = field(default=None, repr=False)
+    """Of a bipartite graph, the column that each id came from."""
 
     @cached_property
     def nodes(self) -> Array:
-        """The ids of the input, sorted."""
+        """The ids of the input, sorted within each side."""
         return as_numpy(self.ids)
 
     def to_arrow(self) -> pa.Table:
         """One row for each node."""
-        names = [f"vector_{number}" for number in range(len(self.eigenvalues))]
-        return pa.Table.from_arrays([self.ids, *map(as_arrow, self.vectors.T)], ["node", *names])
+        columns = {"node": self.ids} | ({} if self.sides is None else {"side": self.sides})
+        columns |= {f"vector_{at}": as_arrow(vector) for at, vector in enumerate(self.vectors.T)}
+        return pa.Table.from_arrays(list(columns.values()), list(columns))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
@@ -104,7 +110,7 @@ def embed(
             vectors[part.rows, first] = 1  # ratios leave out the first vector's own
             vectors[part.rows, stop - rows.shape[1] : stop] = rows
             first = stop
-    return SpectralEmbedding(graph.ids, vectors, values)
+    return SpectralEmbedding(graph.ids, vectors, values, graph.sides)
 
 
 def _solved_components(graph: Graph, K: int, least: int | None, run: Run) -> list[Component]:

@@ -10,20 +10,10 @@ from bigcomm.cli.main import COMMANDS
 
 PACKAGE = Path(bigcomm.__file__).parent
 LAYERS = [
-    *(
-        "errors",
-        "arrays",
-        "options",
-        "kernels",
-        "engine",
-        "io",
-        "graph",
-        "linalg",
-        "embedding",
-        "partition",
-    ),
+    *("errors", "arrays", "options", "kernels", "engine", "io", "graph", "linalg", "embedding"),
+    "partition",
     *("blockmodel", "significance", "membership", "methods", "stored", "result", "pipeline", "api"),
-    "spectral_embedding",
+    *("spectral_embedding", "description", "sklearn"),
     *("metrics", "theory", "models", "plot", "cli", "__main__", "__init__"),
 ]
 ONLY_IN = {
@@ -32,7 +22,9 @@ ONLY_IN = {
     "dask": "engine/cluster.py",
     "distributed": ("engine/cluster.py", "engine/actors.py"),
     "matplotlib": "plot/",
-    **dict.fromkeys(["sklearn", "sknetwork", "networkit", "pandas", "polars"], "nowhere"),
+    "jinja2": "description/page.py",
+    "sklearn": "sklearn.py",
+    **dict.fromkeys(["sknetwork", "networkit", "pandas", "polars"], "nowhere"),
 }
 
 

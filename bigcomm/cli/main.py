@@ -15,6 +15,7 @@ from bigcomm.errors import BigcommError, BigcommWarning, ResourceError
 
 COMMANDS = {
     "detect": "find communities in an edge table",
+    "describe": "say what each community is, on a page or in a table",
     "estimate-k": "estimate the number of communities",
     "info": "show how an edge table is read",
     "generate": "draw a graph from a block model",

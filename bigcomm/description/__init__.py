@@ -1,0 +1,1 @@
+"""`describe`: what each community is, in tables, on a page and as GraphML."""

@@ -1,0 +1,124 @@
+"""The communities and nodes that fit on a page, as the columns that its script reads."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from bigcomm.arrays import Array, Ints
+from bigcomm.description.communities import (
+    Communities,
+    most_central,
+    ranks_in_runs,
+    weight_between,
+)
+from bigcomm.description.inputs import Joined
+from bigcomm.description.tables import KEY_MEMBERS
+from bigcomm.description.text import printable_array
+from bigcomm.engine.run import Run
+from bigcomm.io.columns import as_arrow
+from bigcomm.io.tables import sides_of
+
+MAX_COMMUNITIES = 6000  # on all levels together
+MAX_NODES = 250_000
+MAX_ID_LENGTH = 200
+MEMBERS = 20  # of each listed community, which come before any other node
+NEIGHBOURS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """The largest communities of a level, largest first."""
+
+    level: Communities
+    codes: Ints
+    members: Ints  # the rows of their most central members
+    owners: Ints  # for each of those, its community's place in `codes`
+    ranks: Ints  # and its rank there
+    linked: Ints  # how many communities each is linked to
+    between: Any  # the sparse matrix of the weight among them
+
+    @classmethod
+    def of(cls, joined: Joined, level: Communities, count: int, run: Run) -> "Candidates":
+        codes = np.argsort(-level.sizes, kind="stable")[:count]
+        owners = _places(codes, len(level.sizes))[level.codes]
+        members, ranks = most_central(owners, level.inner_degrees, joined.degrees, MEMBERS)
+        rows = weight_between(joined, level, run)[codes]
+        linked = np.diff(rows.indptr)
+        return cls(level, codes, members, owners[members], ranks, linked, rows[:, codes])
+
+
+def excerpt(joined: Joined, levels: list[Candidates], room: int) -> dict[str, Any]:
+    """At most `room` nodes, and as many communities as can have their key members among them."""
+    count = max(room // (KEY_MEMBERS * len(levels)), 1)
+    rows = _choose_rows(joined, levels, count, room)
+    places = _places(rows, len(joined.degrees))
+    columns, above = [], np.array([-1])
+    for each in levels:
+        columns.append(_level_columns(each, count, rows, places, above))
+        above = _places(each.codes[:count], len(each.level.sizes))
+    ids = printable_array(joined.stored.ids.take(as_arrow(rows))).fill_null("").to_pylist()
+    nodes = {
+        "total": len(joined.degrees),
+        "id": [text if len(text) <= MAX_ID_LENGTH else text[:MAX_ID_LENGTH] + "…" for text in ids],
+        "degree": _short(joined.degrees[rows]),
+    }
+    if (sides := sides_of(joined.stored.table)) is not None:
+        coded = printable_array(sides.take(as_arrow(rows))).fill_null("").dictionary_encode()
+        nodes |= {"side": coded.indices.to_pylist(), "sideNames": coded.dictionary.to_pylist()}
+    return {"levels": columns, "nodes": nodes}
+
+
+def _choose_rows(joined: Joined, levels: list[Candidates], count: int, room: int) -> Ints:
+    """The central members, rank by rank, then the nodes of highest degree; in the table's order."""
+    if len(joined.degrees) <= room:
+        return np.arange(len(joined.degrees))
+    turn = np.full(len(joined.degrees), MEMBERS, np.int8)
+    for each in levels:
+        listed = each.owners < count
+        turn[each.members[listed]] = np.minimum(turn[each.members[listed]], each.ranks[listed])
+    rows = np.union1d(np.flatnonzero(turn < MEMBERS), np.argpartition(-joined.degrees, room)[:room])
+    return np.sort(rows[np.lexsort((-joined.degrees[rows], turn[rows]))[:room]])
+
+
+def _level_columns(
+    candidates: Candidates, count: int, rows: Ints, places: Ints, above: Ints
+) -> dict[str, Any]:
+    level, codes = candidates.level, candidates.codes[:count]
+    key = (candidates.owners < count) & (candidates.ranks < KEY_MEMBERS)
+    pairs = candidates.between[: len(codes), : len(codes)].tocoo()
+    order = np.lexsort((pairs.col, -pairs.data, pairs.row))
+    order = order[ranks_in_runs(pairs.row[order]) < NEIGHBOURS]
+    links = list(zip(pairs.col[order].tolist(), _short(pairs.data[order]), strict=True))
+    return {
+        "total": len(level.sizes),
+        "number": level.numbers[codes].tolist(),
+        "size": level.sizes[codes].tolist(),
+        "inner": _short(level.inner[codes]),
+        "outer": _short(level.outer[codes]),
+        "parent": above[level.parents[codes]].tolist(),
+        "key": _grouped(places[candidates.members[key]].tolist(), candidates.owners[key], codes),
+        "linked": candidates.linked[:count].tolist(),
+        "links": _grouped(links, pairs.row[order], codes),
+        "nodeCommunity": np.append(level.numbers, -1)[level.codes[rows]].tolist(),
+        "nodeInner": _short(level.inner_degrees[rows]),
+    }
+
+
+def _places(chosen: Ints, total: int) -> Ints:
+    """The place of each of `total` things among the `chosen`, or -1; also -1 for the index -1."""
+    places = np.full(total + 1, -1, np.int32)
+    places[chosen] = np.arange(len(chosen))
+    return places
+
+
+def _grouped(items: list[Any], owners: Ints, codes: Ints) -> list[list[Any]]:
+    groups: list[list[Any]] = [[] for _ in codes]
+    for owner, item in zip(owners.tolist(), items, strict=True):
+        groups[owner].append(item)
+    return groups
+
+
+def _short(values: Array) -> list[float]:
+    """Whole numbers without a point, and others to five digits."""
+    return [int(v) if v < 1e15 and v.is_integer() else float(f"{v:.5g}") for v in values.tolist()]
