@@ -19,9 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from bigcomm.api import load
+    from bigcomm.description.inputs import implied_options
     from bigcomm.io.output import atomic_path, check_destination
     from bigcomm.io.sources import input_files
-    from bigcomm.io.tables import read_table
+    from bigcomm.stored import read_stored
 
     if Path(args.output).suffix.lower() not in ENDINGS:
         raise ParameterError(f"the output {args.output} must end in one of {', '.join(ENDINGS)}")
@@ -30,11 +31,10 @@ def run(args: argparse.Namespace) -> None:
         from bigcomm.plot import summary
     except ModuleNotFoundError as error:
         raise ParameterError(str(error)) from error
-    table = read_table(args.communities)
+    stored = read_stored(args.communities)
     with graph_options(args) as options:
-        options.setdefault("directed", "sender" in table.column_names)
-        graph = load(source_of(args), **options)
+        graph = load(source_of(args), **implied_options(stored) | options)
         resources = {name: options[name] for name in RESOURCES if name in options}
-        page = summary(table, graph, title=args.title, **resources)
+        page = summary(stored.table, graph, title=args.title, **resources)
     with atomic_path(args.output) as draft:
         page.savefig(draft)

@@ -1,9 +1,13 @@
 """The communities and nodes that fit on a page, as the columns that its script reads."""
 
+import base64
+import json
+import zlib
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from bigcomm.arrays import Array, Ints
 from bigcomm.description.communities import (
@@ -16,12 +20,14 @@ from bigcomm.description.inputs import Joined
 from bigcomm.description.tables import KEY_MEMBERS
 from bigcomm.description.text import printable_array
 from bigcomm.engine.run import Run
-from bigcomm.io.columns import as_arrow
+from bigcomm.io.columns import as_arrow, as_numpy
 from bigcomm.io.tables import sides_of
 
 MAX_COMMUNITIES = 6000  # on all levels together
 MAX_NODES = 250_000
 MAX_ID_LENGTH = 200
+MAX_DIRECTORY_NODES, MAX_DIRECTORY_BYTES = 2_000_000, 3_800_000
+EXACT = 1 << 52  # differences of smaller integers are exact in JavaScript
 MEMBERS = 20  # of each listed community, which come before any other node
 NEIGHBOURS = 8
 
@@ -57,16 +63,37 @@ def excerpt(joined: Joined, levels: list[Candidates], room: int) -> dict[str, An
     for each in levels:
         columns.append(_level_columns(each, count, rows, places, above))
         above = _places(each.codes[:count], len(each.level.sizes))
-    ids = printable_array(joined.stored.ids.take(as_arrow(rows))).fill_null("").to_pylist()
-    nodes = {
-        "total": len(joined.degrees),
-        "id": [text if len(text) <= MAX_ID_LENGTH else text[:MAX_ID_LENGTH] + "…" for text in ids],
-        "degree": _short(joined.degrees[rows]),
-    }
-    if (sides := sides_of(joined.stored.table)) is not None:
-        coded = printable_array(sides.take(as_arrow(rows))).fill_null("").dictionary_encode()
-        nodes |= {"side": coded.indices.to_pylist(), "sideNames": coded.dictionary.to_pylist()}
+    nodes = {"id": _names(joined.stored.ids.take(as_arrow(rows))), **_sides(joined, rows)}
+    nodes |= {"total": len(joined.degrees), "degree": _short(joined.degrees[rows])}
     return {"levels": columns, "nodes": nodes}
+
+
+def directory(joined: Joined) -> str:
+    """Every node's id and community as packed JSON, for the search; empty if that is too large."""
+    ids = joined.stored.ids
+    if len(ids) > MAX_DIRECTORY_NODES or ids.nbytes > 16 * MAX_DIRECTORY_BYTES:
+        return ""
+    columns = {"community": joined.stored.labels.tolist(), **_sides(joined, slice(None))}
+    numbers = as_numpy(ids) if pa.types.is_int64(ids.type) and not ids.null_count else None
+    if numbers is not None and -EXACT < numbers.min() and numbers.max() < EXACT:
+        columns["steps"] = np.diff(numbers, prepend=0).tolist()  # which pack far better
+    else:
+        columns["id"] = _names(ids)
+    text = json.dumps(columns, separators=(",", ":"), ensure_ascii=False)
+    packed = base64.b64encode(zlib.compress(text.encode())).decode()
+    return packed if len(packed) <= MAX_DIRECTORY_BYTES else ""
+
+
+def _names(ids: pa.Array) -> list[str]:
+    texts = printable_array(ids).fill_null("").to_pylist()
+    return [text if len(text) <= MAX_ID_LENGTH else text[:MAX_ID_LENGTH] + "…" for text in texts]
+
+
+def _sides(joined: Joined, rows: Ints | slice) -> dict[str, Any]:
+    if (sides := sides_of(joined.stored.table)) is None:
+        return {}
+    coded = printable_array(sides).fill_null("").dictionary_encode()
+    return {"side": as_numpy(coded.indices)[rows].tolist(), "sideNames": _names(coded.dictionary)}
 
 
 def _choose_rows(joined: Joined, levels: list[Candidates], count: int, room: int) -> Ints:

@@ -17,6 +17,7 @@ from bigcomm.description.excerpt import (
     MAX_ID_LENGTH,
     MAX_NODES,
     Candidates,
+    directory,
     excerpt,
 )
 from bigcomm.description.inputs import Joined
@@ -58,13 +59,19 @@ def render_page(
     settings = {"own": own, "weighted": joined.graph.adjacency.weighted, "idLength": MAX_ID_LENGTH}
     count = MAX_COMMUNITIES // len(levels)
     candidates = [Candidates.of(joined, level, count, run) for level in levels]
-    template, room = _template(), MAX_NODES
-    while True:
+    template = _template()
+
+    def render(room: int, packed: str) -> bytes:
         data = excerpt(joined, candidates, room) | settings
-        page = template.render(context, data=data).encode()
-        if len(page) <= MAX_BYTES or room < 100:
-            return page
-        room = int(len(data["nodes"]["id"]) * 0.95 * MAX_BYTES / len(page))
+        return template.render(context, data=data, directory=packed).encode()
+
+    room = len(joined.degrees)
+    if room <= MAX_NODES and len(page := render(room, "")) <= MAX_BYTES:
+        return page
+    room, packed = min(room, MAX_NODES), directory(joined)
+    while len(page := render(room, packed)) > MAX_BYTES and room > 100:
+        room = int(0.95 * room * (MAX_BYTES - len(packed)) / (len(page) - len(packed)))
+    return page
 
 
 def _verified(

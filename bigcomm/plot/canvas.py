@@ -9,6 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 
 from bigcomm.arrays import Floats, Ints
+from bigcomm.description.text import printable
 
 MAX_CAPTIONS = 30  # more community numbers than this would overlap
 GREY = (0.75, 0.75, 0.75)
@@ -22,7 +23,7 @@ def prepare(ax: Axes | None, title: str, x: str = "", y: str = "") -> Axes:
         from matplotlib import pyplot
 
         ax = pyplot.subplots(layout="constrained")[1]
-    ax.set_title(title, **LITERAL)
+    ax.set_title(printable(title), **LITERAL)
     ax.set(xlabel=x, ylabel=y)
     return ax
 

@@ -7,9 +7,11 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import PowerNorm
 
+from bigcomm.description.text import printable_array
 from bigcomm.engine.run import Run, start_run
 from bigcomm.errors import ResourceError
 from bigcomm.graph.mixing import mixing_counts
+from bigcomm.io.columns import as_numpy
 from bigcomm.plot.canvas import LITERAL, MAX_CAPTIONS, colours, prepare, whole_ticks
 from bigcomm.plot.inputs import Partition, labelled_graph, labels_of
 from bigcomm.result import Result
@@ -72,7 +74,10 @@ def draw_adjacency(partition: Partition, run: Run, ax: Axes | None) -> Axes:
 
 
 def drawing(result: Any, graph: Any, *, title: str = "", ax: Axes | None = None) -> Axes:
-    """A small graph in igraph's Fruchterman-Reingold layout. Mixed memberships blend colours."""
+    """A small graph in igraph's Fruchterman-Reingold layout. Mixed memberships blend colours.
+
+    The nodes of a bipartite graph's second side are squares.
+    """
     labels, loaded = labelled_graph(result, graph)
     n = loaded.n_nodes
     if n > MAX_DRAWN_NODES or loaded.n_edges > MAX_DRAWN_EDGES:
@@ -99,11 +104,12 @@ def drawing(result: Any, graph: Any, *, title: str = "", ax: Axes | None = None)
     faint = float(np.clip(12 / np.sqrt(len(segments) + 1), 0.04, 0.6))
     lines = LineCollection(list(segments), colors="0.3", linewidths=0.5, alpha=faint, zorder=1)
     ax.add_collection(lines)
-    ax.scatter(
-        points[:, 0], points[:, 1], s=np.clip(8000 / n, 4, 120), c=paint, linewidths=0, zorder=2
-    )
+    sides = np.zeros(n, int) if loaded.sides is None else as_numpy(loaded.sides.indices)
+    for side in np.unique(sides):
+        (x, y), size = points[sides == side].T, np.clip(8000 / n, 4, 120)
+        ax.scatter(x, y, size, paint[sides == side], marker="os"[side], linewidths=0, zorder=2)
     if n <= MAX_NAMED:
-        for name, (x, y) in zip(loaded.nodes.tolist(), points, strict=True):
-            ax.text(x, y, str(name), ha="center", va="center", fontsize="x-small", **LITERAL)
+        for name, (x, y) in zip(printable_array(loaded.ids).to_pylist(), points, strict=True):
+            ax.text(x, y, name, ha="center", va="center", fontsize="x-small", **LITERAL)
     ax.set_axis_off()
     return ax

@@ -7,13 +7,13 @@ import numpy as np
 
 from bigcomm.api import load
 from bigcomm.arrays import Ints
-from bigcomm.engine.run import Run
+from bigcomm.description.inputs import Joined, implied_options
+from bigcomm.engine.run import Run, start_run
 from bigcomm.errors import InputError, ParameterError
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.graph import Graph
 from bigcomm.linalg.leading import leading_eigenpairs
 from bigcomm.linalg.pairs import Eigenpairs
-from bigcomm.pipeline.earlier import lay_beside
 from bigcomm.result import Result
 from bigcomm.significance.hub_correction import corrected_noises
 from bigcomm.significance.noise_edge import Noise
@@ -38,17 +38,15 @@ def labelled_graph(result: Any, source: Any) -> tuple[Ints, Graph]:
     """The graph, and a label beside each of its nodes. A table is joined by node id."""
     if source is None:
         raise ParameterError("this picture needs the edges too: pass the graph or its source")
-    directed = isinstance(result, Result) and result.report["directed"]
-    graph = source if isinstance(source, Graph) else load(source, directed=directed)
     if isinstance(result, np.ndarray | list):
-        labels = labels_of(result)
+        labels, graph = labels_of(result), source if isinstance(source, Graph) else load(source)
         if len(labels) != graph.n_nodes:
             raise ParameterError(f"there are {len(labels)} labels for {graph.n_nodes} nodes")
         return labels, graph
-    labels = lay_beside(graph, read_stored(result), "the result").labels
-    if (labels < 0).all():
-        raise InputError("the communities label no node of this graph; are they the right ones?")
-    return labels, graph
+    stored = read_stored(result)
+    graph = source if isinstance(source, Graph) else load(source, **implied_options(stored))
+    with start_run() as run:
+        return Joined.of(stored, graph, run).beside_nodes(stored.labels), graph
 
 
 @dataclass(frozen=True)

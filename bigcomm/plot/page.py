@@ -5,6 +5,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
+from bigcomm.description.text import printable
 from bigcomm.engine.run import start_run
 from bigcomm.plot.canvas import LITERAL
 from bigcomm.plot.communities import draw_adjacency, drawing, sizes
@@ -40,7 +41,7 @@ def summary(result: Any, graph: Any, *, title: str | None = None, **options: Any
     draw_spectrum(pairs.values, noise.edge, K, axes[4])
     phase_diagram(signal, ax=axes[5])
     name = loaded.report["source"] if title is None else title
-    heading = f"{name}: K = {K}, {loaded.n_nodes:,} nodes, {loaded.n_edges:,} edges"
+    heading = f"{printable(name)}: K = {K:,}, {loaded.n_nodes:,} nodes, {loaded.n_edges:,} edges"
     lines = [*textwrap.wrap(heading, 120), *textwrap.wrap(trust_sentence(signal), 130)]
     figure.suptitle("\n".join(lines), **LITERAL)
     return figure

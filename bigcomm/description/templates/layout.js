@@ -1,7 +1,10 @@
 // Where the map's discs go. `links` are [a, b, weight], and the result is an {x, y, r} for each size.
-function layOut(sizes, links, width, height) {
+// Discs of one family are drawn closer together.
+function layOut(sizes, families, links, width, height) {
   const radii = discRadii(sizes, width, height);
-  const discs = minimiseStress(idealDistances(radii, links)).map(([x, y], i) => ({ x, y, r: radii[i] }));
+  const kinship = (a, b) => (families[a] && families[a] === families[b] ? 0.6 : 1);
+  const far = idealDistances(radii, links).map((row, a) => row.map((d, b) => d * kinship(a, b)));
+  const discs = minimiseStress(far).map(([x, y], i) => ({ x, y, r: radii[i] }));
   stretch(discs, width, height);
   separate(discs, width, height);
   return discs;

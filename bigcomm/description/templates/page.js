@@ -30,8 +30,8 @@ function readLevel(columns, depth, above) {
   for (const community of level.all) {
     community.parent?.children.push(community);
     // Families share a colour from the first level that has enough of them to tell much.
-    const inherits = community.parent && above.total >= 4;
-    community.colour = inherits ? community.parent.colour : PALETTE[community.rank % PALETTE.length];
+    community.family = above?.total >= 4 && (community.parent?.family || community.parent);
+    community.colour = PALETTE[(community.family || community).rank % PALETTE.length];
   }
   level.byNumber = new Map(level.all.map((community) => [community.number, community]));
   return level;
@@ -44,6 +44,7 @@ const numberFormat = new Intl.NumberFormat("en", { maximumSignificantDigits: 3, 
 const figure = (value) => numberFormat.format(value);
 const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : share >= 0.995 && share < 1 ? ">99%" : `${Math.round(100 * share)}%`);
 const counted = (count, one, many = `${one}s`) => `${figure(count)} ${count === 1 ? one : many}`;
+const staying = (share) => `${TRAFFIC}, ${percent(share)} ${data.weighted ? "stays" : "stay"} inside.`;
 
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -103,7 +104,7 @@ function drawMap() {
     }
   }
   const links = [...pairs.values()];
-  const places = layOut(shown.map((community) => community.size), links, width, height);
+  const places = layOut(shown.map((each) => each.size), shown.map((each) => each.family), links, width, height);
   const heaviest = Math.max(...links.map((link) => link[2]));
   const thickest = Math.min(Math.max(places[shown.length >> 1].r / 4, 4), 10);
   const lines = links.map(([a, b, weight, strong]) => {
@@ -117,14 +118,16 @@ function drawMap() {
   drawn = { width, lines, discs };
   put("map-caption",
     shown.length < level.total ? `The ${shown.length} largest of ${figure(level.total)} communities. ` : "",
-    "Each disc is a community, with an area to match its size.", links.length > 0 && " Lines are the strongest links between them.",
-    level.all.some((each) => each.parent?.level.total >= 4) && " Parts of one broader community share a colour.");
+    "Each disc is a community, as large as it has members, with its number and its first key member.", links.length > 0 && " Lines are the strongest links between them.",
+    shown[0].family && " Parts of one broader community share a colour.");
 }
 
 function disc(community, { x, y, r }) {
-  const size = Math.min(Math.max(r / 3.6, 10), 15), letters = Math.floor((1.72 * r) / (0.56 * size));
+  const room = 3.05 * r; // the letters that fit across, times their size
+  const longestWord = Math.max(...community.name.split(" ").map((word) => word.length));
+  const size = Math.max(Math.min(r / 3.6, room / (longestWord + 0.5), 15), 10), letters = Math.floor(room / size);
   const number = String(community.number);
-  const lines = r >= 24 ? wrap(community.name, letters, r >= 30 ? 2 : 1) : [];
+  const lines = r >= 24 ? wrap(community.name, letters, r >= 27 ? 2 : 1) : [];
   if (number.length <= letters) lines.unshift(number);
   const label = `Community ${number}: ${community.name}, ${counted(community.size, "member")}`;
   return svg("g", {
@@ -184,13 +187,11 @@ function drawTable() {
   ]);
 }
 
-function drawLevels() {
-  if (levels.length < 2) return;
-  const button = (level) => html("button", {
-    "aria-pressed": level === state.level, title: `Level ${level.depth}: ${counted(level.total, "community", "communities")}`,
-    onclick: () => show(relativeAt(state.chosen, level) ?? level.all[0], { quietly: true }),
-  }, figure(level.total));
-  put("levels", html("span", {}, "Broad"), levels.map(button), html("span", {}, "Narrow"));
+function offerLevels() {
+  const option = (level) => html("option", { value: level.depth },
+    `Level ${level.depth}: ${counted(level.total, "community", "communities")}${level.depth === data.own ? " (the result)" : ""}`);
+  const onchange = ({ target }) => show(relativeAt(state.chosen, levels[target.value]) ?? levels[target.value].all[0], { quietly: true });
+  fill(byId("level"), { onchange }, levels.map(option)).hidden = levels.length < 2;
 }
 
 function relativeAt(community, level) {
@@ -200,14 +201,17 @@ function relativeAt(community, level) {
 
 // The chosen community
 
-function drawDetail(community, found) {
-  const { level, size, parent } = community;
+function drawDetail(community, found, unasked) {
+  const { level, size } = community;
+  let { parent } = community;
+  while (parent?.size === size) parent = parent.parent; // the same members, a level up
   put("detail",
+    unasked && level.total > 1 && hint("Choose a community on the map or in the table."),
     found !== undefined && html("div", { id: "found" }, html("strong", {}, nodeName(found)), sideTag(found), ` is in community ${community.number}. `,
-      nodes.degree[found] > 0 && `${percent(level.nodeInner[found] / nodes.degree[found])} of its ${TRAFFIC} ${data.weighted ? "stays" : "stay"} inside.`),
+      nodes.degree[found] > 0 && `Of its ${staying(level.nodeInner[found] / nodes.degree[found])}`),
     html("h2", {}, badge(community), html("span", {}, keyMembers(community, 2))),
     html("p", {}, `${counted(size, "member")}, or ${percent(size / nodes.total)} of all nodes. `,
-      `Of their ${TRAFFIC}, ${percent(community.inside)} ${data.weighted ? "stays" : "stay"} inside.`),
+      `Of their ${staying(community.inside)}`),
     membersPart(community, found), neighboursPart(community), childrenPart(community),
     parent && [heading("Part of", "members"), communityRow(parent, figure(parent.size))]);
   byId("detail").scrollTop = 0;
@@ -215,7 +219,7 @@ function drawDetail(community, found) {
 
 function membersPart({ level, number, size, key }, found) {
   const { nodeCommunity, nodeInner } = level, others = [];
-  nodeCommunity.forEach((label, node) => label === number && !key.includes(node) && others.push(node));
+  nodeInner.forEach((_, node) => nodeCommunity[node] === number && !key.includes(node) && others.push(node));
   const members = [...key, ...others.sort((a, b) => nodeInner[b] - nodeInner[a] || nodes.degree[b] - nodes.degree[a])];
   const row = (node) => html("div", { class: node === found ? "row chosen" : "row" },
     html("span", { class: "name", title: nodes.id[node] }, nodeName(node)),
@@ -225,7 +229,7 @@ function membersPart({ level, number, size, key }, found) {
     : [["Members", members]];
   return html("div", { id: "members" },
     groups.filter(([, group]) => group.length).map(([name, group]) => [heading(name, `${TRAFFIC} inside`), growingList(group, nodes.side ? 5 : 8, row)]),
-    members.length < size && hint(`This page holds ${figure(members.length)} of the ${figure(size)}; the others are left out.`));
+    members.length < size && hint(`This page lists ${figure(members.length)} of the ${figure(size)} members.`));
 }
 
 function neighboursPart({ level, links, linked, outer }) {
@@ -251,13 +255,13 @@ function childrenPart(community) {
 function show(community, { found, quietly } = {}) {
   if (community.level !== state.level) {
     Object.assign(state, { level: community.level, rows: TABLE_ROWS });
-    drawLevels();
+    byId("level").value = community.level.depth;
     drawMap();
   }
   state.chosen = community;
   emphasise(community, quietly);
   drawTable();
-  drawDetail(community, found);
+  drawDetail(community, found, quietly);
 }
 
 function choose(community, found) {
@@ -280,33 +284,57 @@ function followAddress() {
 
 // The search
 
-const fold = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
-let foldedIds = null;
+const fold = (text) => (/^[ -~]*$/.test(text) ? text : text.normalize("NFD").replace(/[\u0300-\u036f]/g, "")).toLowerCase();
+let foldedIds = null; // a promise, from the first search on
+
+// A large page has a packed directory of all nodes, with only their communities in the result.
+async function addDirectory(packed) {
+  const text = atob(packed), bytes = new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
+  const all = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
+  let sum = 0;
+  const ids = all.id ?? all.steps.map((step) => String((sum += step)));
+  const key = (id, side) => (nodes.side ? `${side} ${id}` : id);
+  const known = new Set(nodes.id.map((id, node) => key(id, nodes.side?.[node])));
+  ids.forEach((id, row) => {
+    if (known.has(key(id, all.side?.[row]))) return;
+    nodes.id.push(id);
+    nodes.side?.push(all.side[row]);
+    nodes.degree.push(0);
+    levels[data.own].nodeCommunity.push(all.community[row]);
+  });
+}
+
+async function foldIds() {
+  if (byId("directory").textContent) await addDirectory(byId("directory").textContent);
+  return nodes.id.map(fold);
+}
 
 // Whole ids first, then beginnings, then any part; the best linked first among equals.
-function findNodes(typed) {
-  foldedIds ??= nodes.id.map(fold);
+function findNodes(typed, folded) {
   const query = fold([...typed].slice(0, data.idLength).join("")), tiers = [[], [], [], []];
-  foldedIds.forEach((id, node) => {
+  folded.forEach((id, node) => {
     const at = id.indexOf(query);
     if (at >= 0) tiers[nodes.id[node] === typed ? 0 : id === query ? 1 : at ? 3 : 2].push(node);
   });
-  return tiers.flatMap((tier) => tier.sort((a, b) => nodes.degree[b] - nodes.degree[a]));
+  return [].concat(...tiers.map((tier) => tier.sort((a, b) => nodes.degree[b] - nodes.degree[a])));
 }
 
 function matchRow(node) {
-  const number = state.level.nodeCommunity[node], community = state.level.byNumber.get(number);
+  const level = node < state.level.nodeCommunity.length ? state.level : levels[data.own];
+  const number = level.nodeCommunity[node], community = level.byNumber.get(number);
   const name = html("span", { class: "name" }, nodeName(node), sideTag(node));
+  const at = level === state.level ? "" : `at level ${level.depth} `;
   if (!community) {
-    const where = number < 0 ? "in no community" : `in community ${number}, too small to be listed`;
+    const where = number < 0 ? "in no community" : `${at}in community ${number} (not listed)`;
     return html("div", { class: "row" }, name, html("span", { class: "figure" }, where));
   }
   const onclick = () => { byId("matches").hidden = true; choose(community, node); };
-  return html("button", { class: "row", onclick }, name, html("span", { class: "figure" }, "in community"), badge(community));
+  return html("button", { class: "row", onclick }, name, html("span", { class: "figure" }, `${at}in community`), badge(community));
 }
 
-function search() {
-  const typed = byId("search").value.trim(), found = typed ? findNodes(typed) : [];
+async function search() {
+  const folded = await (foldedIds ??= foldIds());
+  const typed = byId("search").value.trim(), found = typed ? findNodes(typed, folded) : [];
   put("matches", found.slice(0, MATCHES).map(matchRow),
     !found.length && hint("No node on this page matches."),
     found.length > MATCHES && hint(`${figure(found.length - MATCHES)} more match.`),
@@ -320,7 +348,7 @@ function steerSearch(event) {
   if (step) {
     event.preventDefault();
     stops[stops.indexOf(event.target) + step]?.focus();
-  } else if (event.key === "Enter" && event.target === stops[0]) byId("matches").querySelector(".row")?.click();
+  } else if (event.key === "Enter" && event.target === stops[0]) search().then(() => byId("matches").querySelector(".row")?.click());
   else if (event.key === "Escape") byId("matches").hidden = true;
 }
 
@@ -334,4 +362,5 @@ addEventListener("resize", () => {
   drawMap();
   emphasise(state.chosen, true);
 });
+offerLevels();
 followAddress();
