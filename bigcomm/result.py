@@ -79,8 +79,8 @@ class Result:
         Examples
         --------
         >>> import bigcomm
-        >>> edges = pa.table({"from": list("aabcdde"), "to": list("bccdeff")})
-        >>> bigcomm.detect(edges, 2, method="rsc").to_arrow().column_names
+        >>> graph = bigcomm.models.planted(300, 6000, K=3).sample()
+        >>> bigcomm.detect(graph, 3, method="rsc").to_arrow().column_names
         ['node', 'community', 'status', 'component']
         """
         columns = {
@@ -116,9 +116,9 @@ class Result:
         Examples
         --------
         >>> import bigcomm
-        >>> edges = pa.table({"from": list("aabcdde"), "to": list("bccdeff")})
-        >>> bigcomm.detect(edges, 2).to_pandas().groupby("community").size().tolist()
-        [3, 3]
+        >>> graph = bigcomm.models.planted(300, 6000, K=3).sample()
+        >>> bigcomm.detect(graph, 3).to_pandas()["community"].nunique()
+        3
         """
         return self.to_arrow().to_pandas()
 
@@ -138,10 +138,10 @@ class Result:
 
         Examples
         --------
-        >>> import bigcomm
-        >>> edges = pa.table({"from": list("aabcdde"), "to": list("bccdeff")})
-        >>> sorted(map(sorted, bigcomm.detect(edges, 2, nodes=["z"]).sets()))
-        [['a', 'b', 'c'], ['d', 'e', 'f'], ['z']]
+        >>> import bigcomm, networkx
+        >>> graph = networkx.barbell_graph(6, 0)
+        >>> sorted(bigcomm.detect(graph, 2).sets(), key=min)
+        [{0, 1, 2, 3, 4, 5}, {6, 7, 8, 9, 10, 11}]
         """
         members = self.nodes.tolist()
         if self.sides is not None and len(set(members)) < len(members):
@@ -174,11 +174,10 @@ class Result:
 
         Examples
         --------
-        >>> import bigcomm
-        >>> edges = pa.table({"from": list("aabcdd"), "to": list("bccdef")})
-        >>> result = bigcomm.detect(edges, 1)
-        >>> result.labels_of(["f", "nobody", "a"]).tolist()
-        [0, -1, 0]
+        >>> import bigcomm, networkx
+        >>> graph = networkx.disjoint_union(networkx.complete_graph(9), networkx.complete_graph(6))
+        >>> bigcomm.detect(graph).labels_of([14, 99, 0]).tolist()
+        [1, -1, 0]
         """
         if hasattr(ids, "attribute_names") and hasattr(ids, "indices"):  # igraph's vertices
             ids = ids["name"] if "name" in ids.attribute_names() else ids.indices
@@ -203,9 +202,9 @@ class Result:
         Examples
         --------
         >>> import bigcomm, tempfile
-        >>> edges = pa.table({"from": list("aabcdde"), "to": list("bccdeff")})
+        >>> graph = bigcomm.models.planted(300, 6000, K=3).sample()
         >>> with tempfile.TemporaryDirectory() as folder:
-        ...     bigcomm.detect(edges, 2).write(f"{folder}/communities.parquet")
+        ...     bigcomm.detect(graph, 3).write(f"{folder}/communities.parquet")
         ...     os.listdir(folder)
         ['communities.parquet']
         """

@@ -6,7 +6,7 @@ from scipy.spatial.distance import pdist
 
 import bigcomm
 from benchmarks import definitions
-from bigcomm.spectral_embedding import embed
+from bigcomm import embed
 from tests.graphs import block_graph
 
 
@@ -29,6 +29,14 @@ def test_components_share_the_columns_and_the_rest_are_zero():
     table = pa.table(found)
     assert table.column_names == ["node", "vector_0", "vector_1", "vector_2"]
     np.testing.assert_array_equal(table["vector_1"], found.vectors[:, 1])
+
+
+def test_a_bipartite_graph_has_a_row_for_each_id_and_side():
+    found = embed(pa.table({"user": [1, 1, 2], "item": [1, 2, 2]}), 1, bipartite=True)
+    assert pa.table(found).select(["node", "side"]).to_pydict() == {
+        "node": [1, 2, 1, 2],
+        "side": ["user", "user", "item", "item"],
+    }
 
 
 @pytest.mark.parametrize(

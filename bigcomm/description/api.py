@@ -119,10 +119,10 @@ def describe(result: Any, graph: Any, *, nodes: Any = None, **options: Any) -> D
 
     Examples
     --------
-    >>> import bigcomm
     >>> edges = pa.table({"from": list("aabcdde"), "to": list("bccdeff")})
-    >>> found = describe(bigcomm.detect(edges, 2), edges)
-    >>> sorted(found.communities["key_members"].to_pylist())
+    >>> result = pa.table({"node": list("abcdef"), "community": [0, 0, 0, 1, 1, 1]})
+    >>> found = describe(result, edges)
+    >>> found.communities["key_members"].to_pylist()
     [['c', 'a', 'b'], ['d', 'e', 'f']]
     >>> found.links.to_pylist()
     [{'source': 0, 'target': 1, 'weight': 1.0}]

@@ -75,7 +75,7 @@ def directory(joined: Joined) -> str:
         return ""
     columns = {"community": joined.stored.labels.tolist(), **_sides(joined, slice(None))}
     numbers = as_numpy(ids) if pa.types.is_int64(ids.type) and not ids.null_count else None
-    if numbers is not None and -EXACT < numbers.min() and numbers.max() < EXACT:
+    if numbers is not None and numbers.min() > -EXACT and numbers.max() < EXACT:
         columns["steps"] = np.diff(numbers, prepend=0).tolist()  # which pack far better
     else:
         columns["id"] = _names(ids)

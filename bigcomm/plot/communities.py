@@ -18,30 +18,31 @@ from bigcomm.result import Result
 
 PIXELS = 300
 MAX_DRAWN_NODES, MAX_DRAWN_EDGES = 5000, 200_000
-MAX_NAMED = 50
+MAX_NAMED, MAX_BARS = 50, 200
 
 
 def sizes(result: Any, *, ax: Axes | None = None) -> Axes:
-    """The number of nodes in each community."""
+    """The number of nodes in each community; above 200 communities, against their rank."""
     labels = labels_of(result)
-    counts = np.bincount(labels[labels >= 0], minlength=1)
-    numbers, without = np.flatnonzero(counts), len(labels) - counts.sum()
+    numbers, counts = np.unique(labels[labels >= 0], return_counts=True)
+    without = len(labels) - counts.sum()
     title = "Sizes" + (f" ({without:,} nodes have no community)" if without else "")
-    ax = prepare(ax, title, "community", "nodes")
-    if len(numbers) <= 200:
-        ax.bar(numbers, counts[numbers], color=colours(numbers))
-    else:  # bars would be slow, and thinner than a pixel
-        starts = np.arange(0, len(counts), len(counts) // 2000 + 1)
-        ax.stairs(
-            np.maximum.reduceat(counts, starts), np.append(starts, len(counts)) - 0.5, fill=True
-        )
-    if len(numbers) and counts.max() > 100 * counts[numbers].min():
+    if len(numbers) <= MAX_BARS:
+        ax = prepare(ax, title, "community", "nodes")
+        ax.bar(range(len(numbers)), counts, color=colours(numbers))
+        step = len(numbers) * len(str(numbers.max(initial=0))) // MAX_CAPTIONS + 1
+        ax.set_xticks(range(0, len(numbers), step), map(str, numbers[::step]))
+    else:
+        ax = prepare(ax, title, "communities, largest first", "nodes")
+        heights, repeats = np.unique(counts, return_counts=True)
+        ax.stairs(heights[::-1], np.append(0, np.cumsum(repeats[::-1])) + 1, fill=True)
+        ax.set_xscale("log")
+    if len(numbers) and counts.max() > 100 * counts.min():
         ax.set_yscale("log")
         ax.set_ylim(bottom=0.5)
     else:
         whole_ticks(ax.yaxis)
     ax.yaxis.set_major_formatter("{x:,.0f}")
-    whole_ticks(ax.xaxis)
     return ax
 
 

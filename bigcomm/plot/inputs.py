@@ -1,22 +1,19 @@
 """From what a caller passes to the labels, graph and spectrum that a picture needs."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from bigcomm.api import load
-from bigcomm.arrays import Ints
+from bigcomm.arrays import Floats, Ints
 from bigcomm.description.inputs import Joined, implied_options
 from bigcomm.engine.run import Run, start_run
 from bigcomm.errors import InputError, ParameterError
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.graph import Graph
 from bigcomm.linalg.leading import leading_eigenpairs
-from bigcomm.linalg.pairs import Eigenpairs
-from bigcomm.result import Result
 from bigcomm.significance.hub_correction import corrected_noises
-from bigcomm.significance.noise_edge import Noise
 from bigcomm.significance.signal import Signal, assess
 from bigcomm.stored import MAX_NUMBER, read_stored
 
@@ -49,6 +46,15 @@ def labelled_graph(result: Any, source: Any) -> tuple[Ints, Graph]:
         return Joined.of(stored, graph, run).beside_nodes(stored.labels), graph
 
 
+class Spectrum(NamedTuple):
+    values: Floats
+    edge: float | None  # of the noise
+    K: int
+    vectors: Floats
+    labels: Ints  # beside the rows of `vectors`
+    scope: str  # for a title, where it is not of the whole graph
+
+
 @dataclass(frozen=True)
 class Partition:
     """The graph among the labelled nodes."""
@@ -56,6 +62,7 @@ class Partition:
     adjacency: Adjacency
     numbers: Ints  # the communities that have nodes
     codes: Ints  # each node's place in `numbers`
+    mirrored: bool  # a bipartite graph has each eigenvalue once more, with the other sign
 
     @classmethod
     def of(cls, labels: Ints, graph: Graph, run: Run) -> "Partition":
@@ -63,28 +70,35 @@ class Partition:
         adjacency = graph.adjacency.subgraph(kept, run) if kept.any() else None
         if adjacency is None or adjacency.entries == 0:
             raise InputError("no edge joins two labelled nodes; are these the right communities?")
-        present = np.bincount(labels[kept]) > 0
-        codes = np.cumsum(present, dtype=np.int32)[labels[kept]] - 1
-        return cls(adjacency, np.flatnonzero(present), codes)
-
-    def largest_codes(self) -> Ints:
-        """The codes of the `SHOWN` largest communities, and -1 for the others."""
-        sizes = np.bincount(self.codes)
-        shown = np.argsort(-sizes, kind="stable").argsort() < SHOWN
-        return np.where(shown[self.codes], self.codes, -1)
+        numbers, codes = np.unique(labels[kept], return_inverse=True)
+        mirrored = graph.two_coloured and not graph.directed
+        return cls(adjacency, numbers, codes.astype(np.int32), mirrored)
 
     def signal(self, run: Run) -> Signal:
         return assess(self.adjacency, self.codes, False, run)["signal"]
 
-    def spectrum(self, run: Run) -> tuple[Eigenpairs, Noise]:
+    def spectrum(self, run: Run) -> Spectrum:
         """Rough leading pairs of the Laplacian that `estimate_k` counts, and a few more."""
-        K, found = min(len(self.numbers), SHOWN), []
+        graph, codes, scope = self._among_largest(run)
+        K, copies, found = min(len(self.numbers), SHOWN), 1 + self.mirrored, []
+        count = min(K * copies, graph.n)
         # Resolving the crowded noise is most of the cost. A value's error is about this squared.
-        tolerance = 0.03 if self.adjacency.entries < 4e6 else 0.15
-        noises, guess = corrected_noises(self.adjacency, K, run)
+        tolerance = 0.03 if graph.entries < 4e6 else 0.15
+        noises, guess = corrected_noises(graph, count, run)
         for noise in noises:
             pairs = leading_eigenpairs(
-                noise.pencil, K, run, tolerance=tolerance, spare=FURTHER, guess=guess
+                noise.pencil, count, run, tolerance=tolerance, spare=FURTHER * copies, guess=guess
             )
-            found.append((replace(pairs, values=noise.unsquared(pairs.values)), noise))
-        return max(found, key=lambda both: both[1].count(both[0].values))
+            found.append((noise.unsquared(pairs.values), pairs.vectors, noise))
+        values, vectors, noise = max(found, key=lambda each: each[2].count(each[0]))
+        if self.mirrored:
+            values = values[values >= 0]
+        K = K if scope else len(self.numbers)
+        return Spectrum(values, noise.edge, K, vectors, self.numbers[codes], scope)
+
+    def _among_largest(self, run: Run) -> tuple[Adjacency, Ints, str]:
+        if len(self.numbers) > SHOWN:
+            kept = np.isin(self.codes, np.argsort(-np.bincount(self.codes), kind="stable")[:SHOWN])
+            if (graph := self.adjacency.subgraph(kept, run)).entries:
+                return graph, self.codes[kept], f"\n(the {SHOWN} largest communities)"
+        return self.adjacency, self.codes, ""

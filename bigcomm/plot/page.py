@@ -30,17 +30,16 @@ def summary(result: Any, graph: Any, *, title: str | None = None, **options: Any
         partition = Partition.of(labels, loaded, run)
         signal = result.report["signal"] if isinstance(result, Result) else partition.signal(run)
         draw_adjacency(partition, run, axes[0])
-        pairs, noise = partition.spectrum(run)
-    K, numbered = len(partition.numbers), partition.numbers[partition.codes]
-    draw_embedding(pairs.vectors, numbered, None, False, axes[1])
+        found = partition.spectrum(run)
+    draw_embedding(found.vectors, found.labels, None, False, axes[1], found.scope)
     if loaded.n_nodes <= SMALL_NODES and loaded.n_edges <= SMALL_EDGES:
         drawing(labels, loaded, title="Graph", ax=axes[2])
     else:
-        draw_embedding(pairs.vectors, numbered, None, True, axes[2])
+        draw_embedding(found.vectors, found.labels, None, True, axes[2], found.scope)
     sizes(labels, ax=axes[3])
-    draw_spectrum(pairs.values, noise.edge, K, axes[4])
+    draw_spectrum(found.values, found.edge, found.K, axes[4], found.scope)
     phase_diagram(signal, ax=axes[5])
-    name = loaded.report["source"] if title is None else title
+    name, K = loaded.report["source"] if title is None else title, len(partition.numbers)
     heading = f"{printable(name)}: K = {K:,}, {loaded.n_nodes:,} nodes, {loaded.n_edges:,} edges"
     lines = [*textwrap.wrap(heading, 120), *textwrap.wrap(trust_sentence(signal), 130)]
     figure.suptitle("\n".join(lines), **LITERAL)

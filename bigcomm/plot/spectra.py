@@ -21,13 +21,14 @@ def spectrum(result: Any, graph: Any = None, *, ax: Axes | None = None) -> Axes:
     if isinstance(result, KEstimate):
         return draw_spectrum(result.eigenvalues, result.noise_edge, result.K, ax)
     with start_run() as run:
-        partition = Partition.of(*labelled_graph(result, graph), run)
-        pairs, noise = partition.spectrum(run)
-    return draw_spectrum(pairs.values, noise.edge, len(partition.numbers), ax)
+        found = Partition.of(*labelled_graph(result, graph), run).spectrum(run)
+    return draw_spectrum(found.values, found.edge, found.K, ax, found.scope)
 
 
-def draw_spectrum(values: Floats, edge: float | None, K: int, ax: Axes | None) -> Axes:
-    ax = prepare(ax, "Spectrum", "rank", "|eigenvalue|" + (" / noise edge" if edge else ""))
+def draw_spectrum(
+    values: Floats, edge: float | None, K: int, ax: Axes | None, scope: str = ""
+) -> Axes:
+    ax = prepare(ax, f"Spectrum{scope}", "rank", "|eigenvalue|" + (" / noise edge" if edge else ""))
     ranks, sizes = np.arange(1, len(values) + 1), np.abs(values) / (edge or 1)
     if edge:
         ax.axhspan(0, 1, color="0.85", label="noise")
@@ -72,13 +73,12 @@ def embedding(
         corners = None if result.corner_rows is None else np.isin(rows, result.corner_rows)
         return draw_embedding(vectors, labels, corners, cone, ax)
     with start_run() as run:
-        partition = Partition.of(*labelled_graph(result, graph), run)
-        vectors = partition.spectrum(run)[0].vectors
-    return draw_embedding(vectors, partition.numbers[partition.codes], None, cone, ax)
+        found = Partition.of(*labelled_graph(result, graph), run).spectrum(run)
+    return draw_embedding(found.vectors, found.labels, None, cone, ax, found.scope)
 
 
 def draw_embedding(
-    vectors: Floats, labels: Ints, pure: Mask | None, cone: bool, ax: Axes | None
+    vectors: Floats, labels: Ints, pure: Mask | None, cone: bool, ax: Axes | None, scope: str = ""
 ) -> Axes:
     """`pure` marks the corner rows; without it, corners are fitted to the labels."""
     # The order is random so that no community is painted over the others.
@@ -102,13 +102,13 @@ def draw_embedding(
     points = weights @ polygon
     # A few hubs lie far out along a cone, and would leave the rest a dot.
     reach = max(float(np.quantile(np.hypot(*points.T), 0.99)), 1)
-    ax = prepare(ax, f"Embedding and its {'cone' if cone else 'simplex'}")
+    ax = prepare(ax, f"Embedding and its {'cone' if cone else 'simplex'}{scope}")
     size = np.clip(6000 / len(shown), 1, 25)
     ax.scatter(
         points[:, 0], points[:, 1], s=size, c=colours(labels[shown]), linewidths=0, rasterized=True
     )
     _outline(ax, polygon * (reach if cone else 1), cone)
-    if len(numbers) <= MAX_CAPTIONS:
+    if len(numbers) * max(len(str(numbers.max())) / 4, 1) <= MAX_CAPTIONS:
         for number, (x, y) in zip(numbers, 1.1 * reach * polygon, strict=True):
             ax.text(x, y, str(number), ha="center", va="center", fontsize="small")
     bottom = -0.25 if len(numbers) < 3 else -1.2

@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +19,15 @@ def test_one_page_is_written(files, tmp_path):
     assert main(["plot", *files, "-o", str(tmp_path / "page.png")]) == 0
     assert (tmp_path / "page.png").read_bytes().startswith(b"\x89PNG")
     assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_the_table_tells_that_the_graph_is_bipartite(tmp_path):
+    edges, table, page = (str(tmp_path / name) for name in ("e.csv", "c.csv", "page.svg"))
+    rows = (f"{user},{item}\n" for user in range(12) for item in range(12) if (user + item) % 2)
+    Path(edges).write_text("user,item\n" + "".join(rows))
+    assert main(["detect", edges, "--bipartite", "-o", table]) == 0
+    assert main(["plot", edges, table, "-o", page]) == 0
+    assert "K = 2, 24 nodes" in Path(page).read_text()
 
 
 def test_a_failure_leaves_the_earlier_picture(files, tmp_path, capsys):

@@ -1,3 +1,7 @@
+import io
+import tracemalloc
+from xml.etree import ElementTree
+
 import networkx as nx
 import numpy as np
 import pyarrow as pa
@@ -108,6 +112,45 @@ def test_the_summary_of_awkward_graphs(source, K, method):
     page = plot.summary(bigcomm.detect(source, K, method=method), source, title="$\\nosuch$")
     page.draw_without_rendering()
     assert len(page.axes) == 6 and page.get_suptitle().startswith(f"$\\nosuch$: K = {K},")
+
+
+def test_control_characters_give_a_well_formed_svg():
+    names = ["a\x1b[0m", "b\0", "<c>"]
+    edges = pa.table({"source": names, "target": names[1:] + names[:1]})
+    page, file = plot.summary([0, 0, 1], edges, title="\x1b\0"), io.BytesIO()
+    page.savefig(file, format="svg")
+    assert ElementTree.fromstring(file.getvalue()).tag.endswith("svg")
+    assert {text.get_text() for text in page.axes[2].texts} == {"a\\x1b[0m", "b\\x00", "<c>"}
+
+
+def test_a_bipartite_result_whose_sides_share_their_ids():
+    rng, group = np.random.default_rng(0), np.arange(150) % 3
+    users, items = np.nonzero(rng.random((150, 150)) < np.where(group[:, None] == group, 0.4, 0.02))
+    edges = pa.table({"user": users, "item": items})
+    page = plot.summary(bigcomm.detect(edges, 3, bipartite=True).to_arrow(), edges)
+    assert "K = 3, 300 nodes" in page.get_suptitle()
+    assert [len(points.get_offsets()) for points in page.axes[2].collections[1:]] == [150, 150]
+    assert (page.axes[4].lines[0].get_ydata() > 1).tolist() == [True] * 3 + [False] * 3
+
+
+def test_very_many_communities_with_gaps_in_their_numbers():
+    K, node = 50_000, np.arange(150_000)
+    ends = np.r_[node, node[::3]], np.r_[node // 3 * 3 + (node + 1) % 3, np.roll(node[::3], 1)]
+    graph = bigcomm.load(pa.table(dict(zip("ab", ends, strict=True))))
+    table = pa.table({"node": node, "community": node // 3 * 600})
+    tracemalloc.start()
+    page = plot.summary(table, graph)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < K * K / 10 and "K = 50,000" in page.get_suptitle()
+    assert page.axes[1].get_title().endswith("(the 24 largest communities)")
+    assert len(page.axes[1].collections[0].get_offsets()) == 72
+
+
+def test_bars_stand_side_by_side_under_their_numbers(ax):
+    plot.sizes([7, 30_000_000, 30_000_000, -1], ax=ax)
+    assert [(bar.get_center()[0], bar.get_height()) for bar in ax.patches] == [(0, 1), (1, 2)]
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["7", "30000000"]
 
 
 def test_clear_errors(result, graph, ax):
