@@ -196,7 +196,7 @@ class Result:
 
         Parameters
         ----------
-        path : a file or URL that ends in `.parquet`, `.csv` or `.tsv`. Parquet holds the report too.
+        path : a file or URL that ends in `.parquet`, `.csv` or `.tsv`. Parquet keeps the report.
         filesystem : a `pyarrow.fs` file system that holds `path`.
 
         Examples
