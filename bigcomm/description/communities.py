@@ -29,11 +29,8 @@ class Communities:
 
 def measure_levels(joined: Joined, run: Run) -> tuple[list[Communities], int]:
     """The communities of each level, coarsest first, and which of them is the result's own."""
-    labels, columns = joined.stored.labels, joined.stored.levels
-    if not any(np.array_equal(labels, column) for column in columns):
-        if columns:
-            run.warn("the column community is none of the result's levels, so they are left out")
-        columns = [labels]
+    labels = joined.stored.labels
+    columns = joined.stored.levels or [labels]
     levels: list[Communities] = []
     for column in columns:
         levels.append(_measure(joined, column, levels[-1] if levels else None, run))

@@ -3,6 +3,7 @@
 import base64
 import json
 import zlib
+from bisect import bisect
 from dataclasses import dataclass
 from typing import Any
 
@@ -54,9 +55,20 @@ class Candidates:
         return cls(level, codes, members, owners[members], ranks, linked, rows[:, codes])
 
 
+def count_for_each(counts: list[int], total: int) -> int:
+    """The most that each level may list, if all together may list `total`.
+
+    >>> count_for_each([10, 500, 9000], 1000)
+    495
+    """
+    fitting = bisect(range(total + 1), total, key=lambda most: np.minimum(counts, most).sum())
+    return max(fitting - 1, 1)
+
+
 def excerpt(joined: Joined, levels: list[Candidates], room: int) -> dict[str, Any]:
     """At most `room` nodes, and as many communities as can have their key members among them."""
-    count = max(room // (KEY_MEMBERS * len(levels)), 1)
+    total = MAX_COMMUNITIES if room >= len(joined.degrees) else room // KEY_MEMBERS
+    count = count_for_each([len(each.codes) for each in levels], total)
     rows = _choose_rows(joined, levels, count, room)
     places = _places(rows, len(joined.degrees))
     columns, above = [], np.array([-1])

@@ -5,7 +5,6 @@ numbers into floats.
 """
 
 from collections.abc import Iterator
-from typing import Any
 from xml.sax.saxutils import quoteattr
 
 import numpy as np
@@ -18,13 +17,13 @@ from bigcomm.description.text import printable, printable_array
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.graph.graph import Graph
-from bigcomm.io.columns import as_arrow, one_chunk
+from bigcomm.io.columns import as_arrow, one_chunk, text_buffers
 
 BATCH = 1 << 16
 ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;"}
 
 
-def graphml_chunks(joined: Joined, table: pa.Table, run: Run) -> Iterator[Any]:
+def graphml_chunks(joined: Joined, table: pa.Table, run: Run) -> Iterator[bytes | memoryview]:
     """The bytes of the graph, with the columns of `table` on its nodes."""
     graph = joined.graph
     table = table.select([at for at, field in enumerate(table.schema) if not field.type.num_fields])
@@ -101,6 +100,6 @@ def _joined(*pieces: str | pa.Array) -> pa.Array:
     )
 
 
-def _lines(*pieces: str | pa.Array) -> pa.Buffer:
-    lines = _joined(*pieces)
-    return lines.buffers()[2][: lines.total_values_length]
+def _lines(*pieces: str | pa.Array) -> memoryview:
+    starts, text = text_buffers(_joined(*pieces))
+    return text[starts[0] : starts[-1]].data

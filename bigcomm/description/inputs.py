@@ -53,6 +53,9 @@ class Joined:
             run.warn(f"the result lacks {unknown:,} of the graph's {graph.n_nodes:,} nodes")
         if absent := np.count_nonzero(stored.labels[positions < 0] >= 0):
             run.warn(f"the graph lacks {absent:,} of the nodes that have a community in the result")
+        if stored.levels and not any(np.array_equal(stored.labels, each) for each in stored.levels):
+            run.warn("the column community is none of the result's levels, so they are left out")
+            stored = stored._replace(levels=[])
         return cls(stored, graph, positions)
 
     def beside_nodes(self, column: Ints) -> Ints:

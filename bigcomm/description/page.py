@@ -17,6 +17,7 @@ from bigcomm.description.excerpt import (
     MAX_ID_LENGTH,
     MAX_NODES,
     Candidates,
+    count_for_each,
     directory,
     excerpt,
 )
@@ -57,7 +58,7 @@ def render_page(
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     }
     settings = {"own": own, "weighted": joined.graph.adjacency.weighted, "idLength": MAX_ID_LENGTH}
-    count = MAX_COMMUNITIES // len(levels)
+    count = count_for_each([len(level.sizes) for level in levels], MAX_COMMUNITIES)
     candidates = [Candidates.of(joined, level, count, run) for level in levels]
     template = _template()
 

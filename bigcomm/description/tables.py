@@ -18,7 +18,7 @@ KEY_MEMBERS = 5
 
 def communities_table(joined: Joined, levels: list[Communities]) -> pa.Table:
     tables = [_level_table(joined, level) for level in levels]
-    if len(levels) == len(joined.stored.levels):
+    if joined.stored.levels:
         above = np.zeros(0, np.int32)
         for depth, level in enumerate(levels):
             depths = np.full(len(level.numbers), depth, np.int32)

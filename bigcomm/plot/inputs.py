@@ -92,7 +92,7 @@ class Partition:
             found.append((noise.unsquared(pairs.values), pairs.vectors, noise))
         values, vectors, noise = max(found, key=lambda each: each[2].count(each[0]))
         if self.mirrored:
-            values = values[values >= 0]
+            values = values[values >= 0][: K + FURTHER]
         K = K if scope else len(self.numbers)
         return Spectrum(values, noise.edge, K, vectors, self.numbers[codes], scope)
 
