@@ -48,7 +48,7 @@ def _measure(joined: Joined, labels: Ints, above: Communities | None, run: Run) 
         if ((parents[slots] != above.codes) & (codes >= 0) & (above.codes >= 0)).any():
             raise InputError("the result's levels are not nested; leave out its level columns")
     inner = np.bincount(slots, inner_degrees)[1:] / 2
-    outer = np.bincount(slots, joined.degrees - inner_degrees)[1:]
+    outer = np.bincount(slots, joined.degrees - inner_degrees)[1:].astype(float)
     volumes = 2 * inner + outer
     smaller = np.maximum(np.minimum(volumes, joined.volume - volumes), outer)
     conductance = outer / np.where(outer > 0, smaller, 1)

@@ -24,7 +24,7 @@ def report_of(result: Any, stored: Stored) -> dict[str, Any]:
     return json.loads((stored.table.schema.metadata or {}).get(b"bigcomm.report", "{}"))
 
 
-def implied_options(stored: Stored) -> dict[str, bool]:
+def implied_options(stored: Stored) -> dict[str, Any]:
     """The reading options that a result's columns show `detect` to have had."""
     columns = {"directed": "sender", "bipartite": "side"}
     return {option: True for option, name in columns.items() if name in stored.table.column_names}

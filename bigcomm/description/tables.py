@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from bigcomm.arrays import Array
+from bigcomm.arrays import Array, Ints
 from bigcomm.description.communities import Communities, most_central
 from bigcomm.description.inputs import Joined
 from bigcomm.io.columns import as_arrow, one_chunk, text_array
@@ -19,7 +19,7 @@ KEY_MEMBERS = 5
 def communities_table(joined: Joined, levels: list[Communities]) -> pa.Table:
     tables = [_level_table(joined, level) for level in levels]
     if joined.stored.levels:
-        above = np.zeros(0, np.int32)
+        above: Ints = np.zeros(0, np.int32)
         for depth, level in enumerate(levels):
             depths = np.full(len(level.numbers), depth, np.int32)
             parents = np.append(above, np.int32(-1))[level.parents]
