@@ -21,8 +21,10 @@ import bigcomm
 from benchmarks import graphs, harness
 from benchmarks.browser import chromium
 
+GROUPS = 100_000
 
-def small_groups(path: Path, count: int = 100_000, size: int = 10) -> Path:
+
+def small_groups(path: Path, count: int = GROUPS, size: int = 10) -> Path:
     """Each node has six edges to its own group for every one to any node."""
     rng, n = np.random.default_rng(0), count * size
     source = rng.integers(n, size=7 * n)
@@ -53,7 +55,7 @@ def open_and_search(page_path: Path, node: str, rounds: int) -> tuple[float, flo
 def measure(name: str, folder: Path, args: argparse.Namespace) -> dict:
     path, K = Path(name), None
     if name == "groups":
-        path = small_groups(folder / "groups.parquet")
+        path, K = small_groups(folder / "groups.parquet"), GROUPS
     elif name in graphs.GRAPHS:
         path, K = graphs.make(name, args.folder)[0], graphs.GRAPHS[name].K
     options, page = {"threads": args.threads}, folder / "page.html"

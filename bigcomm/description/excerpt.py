@@ -159,5 +159,7 @@ def _grouped(items: list[Any], owners: Ints, codes: Ints) -> list[list[Any]]:
 
 
 def _short(values: Array) -> list[float]:
-    """Whole numbers without a point, and others to five digits."""
-    return [int(v) if v < 1e15 and v.is_integer() else float(f"{v:.5g}") for v in values.tolist()]
+    """Whole or large numbers without a point, and others to five digits."""
+    whole = ((values % 1 == 0) | (values > 1e4)) & (values < EXACT)
+    pairs = zip(values.tolist(), whole.tolist(), strict=True)
+    return [round(value) if is_whole else float(f"{value:.5g}") for value, is_whole in pairs]

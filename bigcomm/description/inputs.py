@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from bigcomm.arrays import Array, Floats, Ints
 from bigcomm.engine.run import Run
@@ -30,6 +31,17 @@ def implied_options(stored: Stored) -> dict[str, Any]:
     return {option: True for option, name in columns.items() if name in stored.table.column_names}
 
 
+def _without_views(table: pa.Table) -> pa.Table:
+    """Polars gives text as views, from which Arrow cannot take rows."""
+    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    for at, field in enumerate(table.schema):
+        coded = pa.types.is_dictionary(field.type)
+        if kind := plain.get(field.type.value_type if coded else field.type):
+            kind = pa.dictionary(field.type.index_type, kind) if coded else kind
+            table = table.set_column(at, field.name, table.column(at).cast(kind))
+    return table
+
+
 @dataclass(frozen=True, eq=False)
 class Joined:
     """Either may have nodes that the other lacks. Directions of edges are ignored."""
@@ -40,6 +52,9 @@ class Joined:
 
     @classmethod
     def of(cls, stored: Stored, graph: Graph, run: Run) -> "Joined":
+        if not graph.n_edges:
+            raise InputError(f"{graph.report['source']} has no edge; is it the right graph?")
+        stored = stored._replace(table=_without_views(stored.table))
         positions = match_nodes(stored.ids, sides_of(stored.table), graph.ids, graph.sides)
         rows = np.bincount(positions + 1, minlength=graph.n_nodes + 1)[1:]
         if not (stored.labels[positions >= 0] >= 0).any():

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import math
+import re
 from importlib.resources import files
 from pathlib import PurePosixPath
 from typing import Any
@@ -87,7 +88,7 @@ def _verified(
 
 
 def _summary(joined: Joined, level: Communities, report: dict[str, Any]) -> dict[str, Any]:
-    inside = 2 * level.inner.sum() / (joined.volume or 1)
+    inside = 2 * level.inner.sum() / joined.volume
     sides = sides_of(joined.stored.table)
     return {
         "graph": joined.graph,
@@ -104,8 +105,9 @@ def _summary(joined: Joined, level: Communities, report: dict[str, Any]) -> dict
 
 
 def _default_title(source: str) -> str:
-    """Without the folders, which are nothing to whoever gets the page."""
-    return f"Communities in {PurePosixPath(source).name or source}"
+    """Folders, and "the table" or "the matrix", mean nothing to whoever gets the page."""
+    name = PurePosixPath(source).name
+    return f"Communities in {'this network' if name.startswith('the ') else name or source}"
 
 
 def _template() -> jinja2.Template:
@@ -117,8 +119,18 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
-    environment.filters |= {"number": "{:,}".format, "percent": _percent, "printable": printable}
+    environment.filters |= {
+        "number": "{:,}".format,
+        "percent": _percent,
+        "printable": printable,
+        "sentence": _sentence,
+    }
     return environment.get_template("page.html")
+
+
+def _sentence(warning: str) -> str:
+    """A capital, unless it may start with a file's name, and a full stop."""
+    return re.sub("^[a-z]+ ", lambda word: word[0].capitalize(), warning).rstrip(".") + "."
 
 
 def _percent(share: float) -> str:

@@ -4,6 +4,7 @@ import os
 
 import networkx as nx
 import numpy as np
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -95,6 +96,20 @@ def test_a_table_in_any_order_with_gaps_and_nodes_without_a_community():
     check_against_networkx(rows, labels, graph)
     assert found.nodes["node"] == table["node"]
     assert found.links["target"].to_pylist() == [900, 2**25 - 1, 2**25 - 1]
+
+
+@pytest.mark.parametrize("kind", [pl.String, pl.Categorical])
+def test_a_polars_frame_with_a_column_of_its_own(kind, tmp_path):
+    frame = pl.DataFrame(LABELS).with_columns(pl.col("node").cast(kind), note=pl.lit("x"))
+    found = bigcomm.describe(frame, EDGES)
+    assert found.communities["key_members"].to_pylist() == [list("cab"), list("def")]
+    found.write(tmp_path / "graph.graphml")
+    assert nx.read_graphml(tmp_path / "graph.graphml").nodes["a"]["note"] == "x"
+
+
+def test_a_graph_without_edges_is_refused():
+    with pytest.raises(bigcomm.InputError, match="has no edge"):
+        bigcomm.describe(LABELS, nx.empty_graph("abcdef"))
 
 
 @pytest.mark.parametrize("ending", ["parquet", "csv"])

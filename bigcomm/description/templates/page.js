@@ -41,7 +41,7 @@ function readLevel(columns, depth, above) {
 
 const byId = (id) => document.getElementById(id);
 const numberFormat = new Intl.NumberFormat("en", { maximumSignificantDigits: 3, maximumFractionDigits: 0, roundingPriority: "morePrecision" });
-const figure = (value) => numberFormat.format(value);
+const figure = (value) => (value >= 1e12 || (value > 0 && value < 1e-4) ? value.toExponential(2) : numberFormat.format(value));
 const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : share >= 0.995 && share < 1 ? ">99%" : `${Math.round(100 * share)}%`);
 const counted = (count, one, many = `${one}s`) => `${figure(count)} ${count === 1 ? one : many}`;
 const staying = (share) => `${TRAFFIC}, ${percent(share)} ${data.weighted ? "stays" : "stay"} inside.`;
@@ -95,7 +95,7 @@ function growingList(items, first, render) {
 function drawMap() {
   const { level } = state, width = byId("overview").querySelector("h2").clientWidth;
   const shown = level.all.slice(0, width < 500 ? 50 : 120);
-  const height = Math.round(width < 500 ? width * (shown.length > 3 ? 1.15 : 0.8) : width * (shown.length > 3 ? 0.62 : 0.42));
+  const height = Math.round(width < 500 ? width * (shown.length > 3 ? 1.15 : shown.length / 4 + 0.15) : width * (shown.length > 3 ? 0.62 : 0.42));
   const pairs = new Map();
   for (const { rank, links } of shown) {
     for (const [place, [other, weight]] of links.filter(([other]) => other < shown.length).entries()) {
@@ -106,7 +106,7 @@ function drawMap() {
   const links = [...pairs.values()];
   const places = layOut(shown.map((each) => each.size), shown.map((each) => each.family), links, width, height);
   const heaviest = Math.max(...links.map((link) => link[2]));
-  const thickest = Math.min(Math.max(places[shown.length >> 1].r / 4, 4), 10);
+  const thickest = Math.min(Math.max(places[shown.length >> 1].r / 5, 3), 8);
   const lines = links.map(([a, b, weight, strong]) => {
     const p = places[a], q = places[b], bend = [(p.x + q.x) / 2 + (p.y - q.y) / 9, (p.y + q.y) / 2 + (q.x - p.x) / 9];
     const d = `M${p.x} ${p.y}Q${bend.join(" ")} ${q.x} ${q.y}`;
@@ -118,7 +118,7 @@ function drawMap() {
   drawn = { width, lines, discs };
   put("map-caption",
     shown.length < level.total ? `The ${shown.length} largest of ${figure(level.total)} communities. ` : "",
-    "Each disc is a community, as large as it has members, with its number and its first key member.", links.length > 0 && " Lines are the strongest links between them.",
+    "Each disc is a community: its area shows its size, and its label its number and most central member.", links.length > 0 && " Lines are the strongest links between them.",
     shown[0].family && " Parts of one broader community share a colour.");
 }
 
