@@ -2,12 +2,6 @@
 
 A `result` is a `Result`, its table or file, or an array of labels beside the graph's nodes. A
 `graph` is a `Graph` or anything that `load` takes.
-
->>> import bigcomm
->>> graph = bigcomm.models.planted(600, 6000, K=3).sample()
->>> page = bigcomm.plot.summary(bigcomm.detect(graph, 3), graph)
->>> page.axes[0].get_title()
-'Adjacency by community'
 """
 
 from importlib.util import find_spec

@@ -22,7 +22,18 @@ MAX_NAMED, MAX_BARS = 50, 200
 
 
 def sizes(result: Any, *, ax: Axes | None = None) -> Axes:
-    """The number of nodes in each community; above 200 communities, against their rank."""
+    """The number of nodes in each community; above 200 communities, against their rank.
+
+    Parameters
+    ----------
+    result : a `Result`, its table or file, or labels.
+    ax : the axes to draw on, which are returned; by default those of a new figure.
+
+    Examples
+    --------
+    >>> [int(bar.get_height()) for bar in sizes([0, 0, 1]).patches]
+    [2, 1]
+    """
     labels = labels_of(result)
     numbers, counts = np.unique(labels[labels >= 0], return_counts=True)
     without = len(labels) - counts.sum()
@@ -47,7 +58,21 @@ def sizes(result: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def adjacency(result: Any, graph: Any, *, ax: Axes | None = None) -> Axes:
-    """The adjacency matrix with the nodes in order of community; a pixel sums a run of nodes."""
+    """The adjacency matrix with the nodes in order of community; a pixel sums a run of nodes.
+
+    Parameters
+    ----------
+    result : a `Result`, its table or file, or labels beside the graph's nodes.
+    graph : a `Graph`, or anything that `load` takes.
+    ax : the axes to draw on, which are returned; by default those of a new figure.
+
+    Examples
+    --------
+    >>> import bigcomm
+    >>> graph = bigcomm.models.planted(300, 6000, K=3).sample()
+    >>> adjacency(bigcomm.detect(graph, 3), graph).get_title()
+    'Adjacency by community'
+    """
     with start_run() as run:
         return draw_adjacency(Partition.of(*labelled_graph(result, graph), run), run, ax)
 
@@ -78,6 +103,19 @@ def drawing(result: Any, graph: Any, *, title: str = "", ax: Axes | None = None)
     """A small graph in igraph's Fruchterman-Reingold layout. Mixed memberships blend colours.
 
     The nodes of a bipartite graph's second side are squares.
+
+    Parameters
+    ----------
+    result : a `Result`, its table or file, or labels beside the graph's nodes.
+    graph : a `Graph`, or anything that `load` takes.
+    title : shown above it, as it is written.
+    ax : the axes to draw on, which are returned; by default those of a new figure.
+
+    Examples
+    --------
+    >>> ax = drawing([0, 0, 1], [("a", "b"), ("b", "c")])
+    >>> [name.get_text() for name in ax.texts]
+    ['a', 'b', 'c']
     """
     labels, loaded = labelled_graph(result, graph)
     n = loaded.n_nodes

@@ -17,7 +17,20 @@ CAPTIONS = r"$\alpha_{in} = p_{in}\, n / \log n$", r"$\alpha_{out} = p_{out}\, n
 
 
 def phase_diagram(result: Result | Signal, *, ax: Axes | None = None) -> Axes:
-    """A result's fitted rates, or those of its `signal`, among the limits for its n and K."""
+    """A result's fitted rates, or those of its `signal`, among the limits for its n and K.
+
+    Parameters
+    ----------
+    result : a `Result`, or the `signal` of its report.
+    ax : the axes to draw on, which are returned; by default those of a new figure.
+
+    Examples
+    --------
+    >>> import bigcomm
+    >>> graph = bigcomm.models.planted(300, 6000, K=3).sample()
+    >>> phase_diagram(bigcomm.detect(graph, 3)).get_title()
+    'Limits of recovery'
+    """
     signal = result.report["signal"] if isinstance(result, Result) else result
     n, K, unit = signal["nodes"], max(signal["K"], 2), signal["sharp_threshold"]
     point = signal["p_in"] / unit, signal["p_out"] / unit
@@ -48,7 +61,20 @@ def error_map(
     """The phase diagram of an experiment: `errors[i, j]` is at `alpha_in[i]`, `alpha_out[j]`.
 
     As in Qing's Figures 1 and 3, darker is better and the red lines are where the left side of
-    equation 2 is 1. `most` is the error shown as white.
+    equation 2 is 1.
+
+    Parameters
+    ----------
+    alpha_in, alpha_out : the rates inside and between communities, in units of log n / n.
+    errors : a row for each `alpha_in` and a column for each `alpha_out`.
+    title : shown above it.
+    most : the error shown as white; by default the largest.
+    ax : the axes to draw on, which are returned; by default those of a new figure.
+
+    Examples
+    --------
+    >>> error_map([5, 10], [1, 2, 3], [[0.1, 0.2, 0.4], [0, 0, 0.1]]).get_title()
+    'Error rate'
     """
     x, y, values = (np.asarray(each, float) for each in (alpha_in, alpha_out, errors))
     if values.shape != x.shape + y.shape:

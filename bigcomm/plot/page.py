@@ -21,7 +21,23 @@ SMALL_NODES, SMALL_EDGES = 1500, 30_000  # beyond these a drawing is slow and sh
 def summary(result: Any, graph: Any, *, title: str | None = None, **options: Any) -> Figure:
     """One page of pictures, under the sentence on how far to trust the result.
 
-    `options` are `threads`, `memory_limit`, `scratch`, `client` and `progress`, as for `detect`.
+    Parameters
+    ----------
+    result : a `Result`, its table or file, or labels beside the graph's nodes.
+    graph : a `Graph`, or anything that `load` takes.
+    title : by default, the name of the graph's source.
+    options : `threads`, `memory_limit`, `scratch`, `client` and `progress`, as for `detect`.
+
+    Returns
+    -------
+    A Matplotlib figure, which `savefig` writes.
+
+    Examples
+    --------
+    >>> import bigcomm
+    >>> graph = bigcomm.models.planted(300, 6000, K=3).sample()
+    >>> len(summary(bigcomm.detect(graph, 3), graph).axes)
+    6
     """
     labels, loaded = labelled_graph(result, graph)
     figure = Figure(figsize=(12, 8), layout="constrained")

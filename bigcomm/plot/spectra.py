@@ -17,7 +17,21 @@ MAX_POINTS = 20_000
 
 
 def spectrum(result: Any, graph: Any = None, *, ax: Axes | None = None) -> Axes:
-    """The leading eigenvalues and the noise edge: of a `KEstimate`, or of a result's graph."""
+    """The leading eigenvalues and the noise edge: of a `KEstimate`, or of a result's graph.
+
+    Parameters
+    ----------
+    result : what `estimate_k` returned; or a `Result`, its table or file, or labels.
+    graph : a `Graph`, or anything that `load` takes; not for an estimate.
+    ax : the axes to draw on, which are returned; by default those of a new figure.
+
+    Examples
+    --------
+    >>> import bigcomm
+    >>> graph = bigcomm.models.planted(300, 6000, K=3).sample()
+    >>> spectrum(bigcomm.estimate_k(graph)).get_ylabel()
+    '|eigenvalue| / noise edge'
+    """
     if isinstance(result, KEstimate):
         return draw_spectrum(result.eigenvalues, result.noise_edge, result.K, ax)
     with start_run() as run:
@@ -45,7 +59,20 @@ def draw_spectrum(
 
 
 def k_against_delta(estimate: KEstimate, *, ax: Axes | None = None) -> Axes:
-    """The `eigengap` estimate at each delta, as in Liu et al.'s Figure 1. Trust wide steps."""
+    """The `eigengap` estimate at each delta, as in Liu et al.'s Figure 1. Trust wide steps.
+
+    Parameters
+    ----------
+    estimate : what `estimate_k(..., method="eigengap")` returned.
+    ax : the axes to draw on, which are returned; by default those of a new figure.
+
+    Examples
+    --------
+    >>> import bigcomm
+    >>> graph = bigcomm.models.planted(300, 6000, K=3).sample()
+    >>> k_against_delta(bigcomm.estimate_k(graph, method="eigengap")).get_ylabel()
+    'K'
+    """
     if not isinstance(estimate, KEstimate) or estimate.delta is None:
         raise ParameterError('this picture needs the result of estimate_k(..., method="eigengap")')
     ax = prepare(ax, "K against delta", r"$\delta$", "K")
@@ -66,6 +93,20 @@ def embedding(
 
     The corners lie on a regular polygon, so that any K can be seen; two communities always show as
     a cone. A `Result` that kept its vectors needs no `graph`.
+
+    Parameters
+    ----------
+    result : a `Result`, its table or file, or labels beside the graph's nodes.
+    graph : a `Graph`, or anything that `load` takes.
+    cone : keep the degrees, so that hubs lie far out along their rays.
+    ax : the axes to draw on, which are returned; by default those of a new figure.
+
+    Examples
+    --------
+    >>> import bigcomm
+    >>> graph = bigcomm.models.planted(300, 6000, K=3).sample()
+    >>> embedding(bigcomm.detect(graph, 3, method="spacl")).get_title()
+    'Embedding and its simplex'
     """
     if isinstance(result, Result) and len(result.embedding.rows):
         rows, vectors = result.embedding

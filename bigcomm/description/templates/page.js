@@ -285,7 +285,7 @@ function followAddress() {
 // The search
 
 const fold = (text) => (/^[ -~]*$/.test(text) ? text : text.normalize("NFD").replace(/[\u0300-\u036f]/g, "")).toLowerCase();
-let foldedIds = null; // a promise, from the first search on
+let foldedIds = null; // a promise, once the search box has been entered
 
 // A large page has a packed directory of all nodes, with only their communities in the result.
 async function addDirectory(packed) {
@@ -353,6 +353,7 @@ function steerSearch(event) {
 }
 
 byId("explorer").hidden = false;
+byId("search").onfocus = () => { foldedIds ??= foldIds(); };
 byId("search").oninput = byId("search").onclick = search;
 byId("search").parentElement.onkeydown = steerSearch;
 addEventListener("click", (event) => { if (!event.target.closest(".search")) byId("matches").hidden = true; });
