@@ -23,7 +23,10 @@ from bigcomm.pipeline.fitting import share_communities
 
 @dataclass(frozen=True, eq=False)
 class SpectralEmbedding:
-    """What `embed` returns. As an Arrow stream it has `node`, `vector_0`, `vector_1`, ..."""
+    """What `embed` returns. As an Arrow stream it has `node`, `vector_0`, `vector_1`, ...
+
+    That of a bipartite graph has `side` too.
+    """
 
     ids: pa.Array = field(repr=False)
     vectors: Floats = field(repr=False)
@@ -31,17 +34,17 @@ class SpectralEmbedding:
     eigenvalues: Floats
     """One for each column."""
     sides: pa.DictionaryArray | None = field(default=None, repr=False)
-    """Of a bipartite graph, the column of each id; `side` in the table."""
+    """Of a bipartite graph, the column that each id came from."""
 
     @cached_property
     def nodes(self) -> Array:
-        """The ids of the input, sorted."""
+        """The ids of the input, sorted within each side."""
         return as_numpy(self.ids)
 
     def to_arrow(self) -> pa.Table:
         """One row for each node."""
         columns = {"node": self.ids} | ({} if self.sides is None else {"side": self.sides})
-        columns |= {f"vector_{at}": as_arrow(column) for at, column in enumerate(self.vectors.T)}
+        columns |= {f"vector_{at}": as_arrow(vector) for at, vector in enumerate(self.vectors.T)}
         return pa.Table.from_arrays(list(columns.values()), list(columns))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:

@@ -17,17 +17,32 @@ MAX_POINTS = 20_000
 
 
 def spectrum(result: Any, graph: Any = None, *, ax: Axes | None = None) -> Axes:
-    """The leading eigenvalues and the noise edge: of a `KEstimate`, or of a result's graph."""
+    """The leading eigenvalues and the noise edge: of a `KEstimate`, or of a result's graph.
+
+    Parameters
+    ----------
+    result : what `estimate_k` returned; or a `Result`, its table or file, or labels.
+    graph : a `Graph`, or anything that `load` takes; not for an estimate.
+    ax : the axes to draw on, which are returned; by default those of a new figure.
+
+    Examples
+    --------
+    >>> import bigcomm
+    >>> graph = bigcomm.models.planted(300, 6000, K=3).sample()
+    >>> spectrum(bigcomm.estimate_k(graph)).get_ylabel()
+    '|eigenvalue| / noise edge'
+    """
     if isinstance(result, KEstimate):
         return draw_spectrum(result.eigenvalues, result.noise_edge, result.K, ax)
     with start_run() as run:
-        partition = Partition.of(*labelled_graph(result, graph), run)
-        pairs, noise = partition.spectrum(run)
-    return draw_spectrum(pairs.values, noise.edge, len(partition.numbers), ax)
+        found = Partition.of(*labelled_graph(result, graph), run).spectrum(run)
+    return draw_spectrum(found.values, found.edge, found.K, ax, found.scope)
 
 
-def draw_spectrum(values: Floats, edge: float | None, K: int, ax: Axes | None) -> Axes:
-    ax = prepare(ax, "Spectrum", "rank", "|eigenvalue|" + (" / noise edge" if edge else ""))
+def draw_spectrum(
+    values: Floats, edge: float | None, K: int, ax: Axes | None, scope: str = ""
+) -> Axes:
+    ax = prepare(ax, f"Spectrum{scope}", "rank", "|eigenvalue|" + (" / noise edge" if edge else ""))
     ranks, sizes = np.arange(1, len(values) + 1), np.abs(values) / (edge or 1)
     if edge:
         ax.axhspan(0, 1, color="0.85", label="noise")
@@ -44,7 +59,20 @@ def draw_spectrum(values: Floats, edge: float | None, K: int, ax: Axes | None) -
 
 
 def k_against_delta(estimate: KEstimate, *, ax: Axes | None = None) -> Axes:
-    """The `eigengap` estimate at each delta, as in Liu et al.'s Figure 1. Trust wide steps."""
+    """The `eigengap` estimate at each delta, as in Liu et al.'s Figure 1. Trust wide steps.
+
+    Parameters
+    ----------
+    estimate : what `estimate_k(..., method="eigengap")` returned.
+    ax : the axes to draw on, which are returned; by default those of a new figure.
+
+    Examples
+    --------
+    >>> import bigcomm
+    >>> graph = bigcomm.models.planted(300, 6000, K=3).sample()
+    >>> k_against_delta(bigcomm.estimate_k(graph, method="eigengap")).get_ylabel()
+    'K'
+    """
     if not isinstance(estimate, KEstimate) or estimate.delta is None:
         raise ParameterError('this picture needs the result of estimate_k(..., method="eigengap")')
     ax = prepare(ax, "K against delta", r"$\delta$", "K")
@@ -65,6 +93,20 @@ def embedding(
 
     The corners lie on a regular polygon, so that any K can be seen; two communities always show as
     a cone. A `Result` that kept its vectors needs no `graph`.
+
+    Parameters
+    ----------
+    result : a `Result`, its table or file, or labels beside the graph's nodes.
+    graph : a `Graph`, or anything that `load` takes.
+    cone : keep the degrees, so that hubs lie far out along their rays.
+    ax : the axes to draw on, which are returned; by default those of a new figure.
+
+    Examples
+    --------
+    >>> import bigcomm
+    >>> graph = bigcomm.models.planted(300, 6000, K=3).sample()
+    >>> embedding(bigcomm.detect(graph, 3, method="spacl")).get_title()
+    'Embedding and its simplex'
     """
     if isinstance(result, Result) and len(result.embedding.rows):
         rows, vectors = result.embedding
@@ -72,13 +114,12 @@ def embedding(
         corners = None if result.corner_rows is None else np.isin(rows, result.corner_rows)
         return draw_embedding(vectors, labels, corners, cone, ax)
     with start_run() as run:
-        partition = Partition.of(*labelled_graph(result, graph), run)
-        vectors = partition.spectrum(run)[0].vectors
-    return draw_embedding(vectors, partition.numbers[partition.codes], None, cone, ax)
+        found = Partition.of(*labelled_graph(result, graph), run).spectrum(run)
+    return draw_embedding(found.vectors, found.labels, None, cone, ax, found.scope)
 
 
 def draw_embedding(
-    vectors: Floats, labels: Ints, pure: Mask | None, cone: bool, ax: Axes | None
+    vectors: Floats, labels: Ints, pure: Mask | None, cone: bool, ax: Axes | None, scope: str = ""
 ) -> Axes:
     """`pure` marks the corner rows; without it, corners are fitted to the labels."""
     # The order is random so that no community is painted over the others.
@@ -102,13 +143,13 @@ def draw_embedding(
     points = weights @ polygon
     # A few hubs lie far out along a cone, and would leave the rest a dot.
     reach = max(float(np.quantile(np.hypot(*points.T), 0.99)), 1)
-    ax = prepare(ax, f"Embedding and its {'cone' if cone else 'simplex'}")
+    ax = prepare(ax, f"Embedding and its {'cone' if cone else 'simplex'}{scope}")
     size = np.clip(6000 / len(shown), 1, 25)
     ax.scatter(
         points[:, 0], points[:, 1], s=size, c=colours(labels[shown]), linewidths=0, rasterized=True
     )
     _outline(ax, polygon * (reach if cone else 1), cone)
-    if len(numbers) <= MAX_CAPTIONS:
+    if len(numbers) * max(len(str(numbers.max())) / 4, 1) <= MAX_CAPTIONS:
         for number, (x, y) in zip(numbers, 1.1 * reach * polygon, strict=True):
             ax.text(x, y, str(number), ha="center", va="center", fontsize="small")
     bottom = -0.25 if len(numbers) < 3 else -1.2
