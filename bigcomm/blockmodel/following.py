@@ -6,7 +6,7 @@ from bigcomm.arrays import Floats, Ints
 from bigcomm.blockmodel.exact_k import connected, exactly
 from bigcomm.blockmodel.likelihood import Blocks
 from bigcomm.blockmodel.merging import merge
-from bigcomm.blockmodel.scales import STRANGERS, kinship
+from bigcomm.blockmodel.scales import ECONOMY, STRANGERS, kinship
 from bigcomm.blockmodel.splitting import split
 from bigcomm.engine.run import Run
 from bigcomm.graph.components import connected_pieces
@@ -102,8 +102,7 @@ def _scale_of(level: Level, rng: np.random.Generator, run: Run) -> float:
     many = max(np.count_nonzero(level.graph.counts) / 10, 3)
     if level.n - joined.n < many or merge(level, run).n - joined.n < many:
         return 1.0
-    return (
-        Blocks.of(level).resolution
-        if kinship(level, joined.labels(level), run) <= STRANGERS
-        else 1.0
-    )
+    blocks = Blocks.of(level)
+    if blocks.modularity >= ECONOMY * Blocks.of(joined).modularity:
+        return blocks.resolution
+    return blocks.resolution if kinship(level, joined.labels(level), run) <= STRANGERS else 1.0
