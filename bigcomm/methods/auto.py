@@ -3,7 +3,6 @@
 import numpy as np
 
 from bigcomm.arrays import Ints
-from bigcomm.blockmodel.fixing import place_around
 from bigcomm.blockmodel.following import follow
 from bigcomm.blockmodel.hierarchy import levels_around
 from bigcomm.blockmodel.likelihood import Blocks, base_level
@@ -13,6 +12,7 @@ from bigcomm.graph.mixing import weight_inside
 from bigcomm.graph.pattern import pattern
 from bigcomm.graph.weights import capped, typical_weight
 from bigcomm.methods.fit import NO_GOAL, Fit, Goal
+from bigcomm.methods.fixing import place_around
 from bigcomm.methods.found import Found
 from bigcomm.methods.leiden import leiden
 from bigcomm.methods.searches import search_free, search_k

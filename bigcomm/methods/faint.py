@@ -1,7 +1,5 @@
 """Where moves and mergers find nothing clear: faint communities, disassortative groups, or none."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from bigcomm.arrays import Ints
@@ -16,8 +14,7 @@ from bigcomm.methods.found import Found
 from bigcomm.partition.label_propagation import connect
 from bigcomm.partition.levels import Level, renumber
 from bigcomm.partition.splitting import grow_seeds
-from bigcomm.significance.estimate_k import choose_k
-from bigcomm.significance.partition_test import pair_evidence
+from bigcomm.significance.partition_test import count_groups, pair_evidence
 
 NEAR = 0.9  # of the modularity that the moves reached
 SHARP = 0.3  # a rate between communities, over chance, that no fit to noise reaches
@@ -32,7 +29,7 @@ def faint(base: Level, modular: Found | None, rng: np.random.Generator, run: Run
     spectral ones are preferred wherever they come near it, or describe the graph better.
     """
     modular = modular if modular and modular.test(run) else None
-    K, assortative = count_groups(base, SPECTRAL_K, run)
+    K, assortative = count_groups(base.graph, SPECTRAL_K, run)
     if assortative:
         found = Found.refined(base, spectral_start(base, K, True, rng, run), K, "one", run)
         if (
@@ -51,12 +48,6 @@ def _is_better(modular: Blocks, spectral: Blocks) -> bool:
     if spectral.modularity > NEAR * modular.modularity:
         return modular.saving > max(spectral.saving, 0)
     return modular.mixing < SHARP or modular.saving > spectral.saving
-
-
-def count_groups(base: Level, most: int, run: Run) -> tuple[int, bool]:
-    """The eigenvalues past the noise, and whether any of them speaks of dense communities."""
-    estimate = choose_k(base.graph, replace(run, warnings=[]), max_k=most)
-    return estimate.K, bool((estimate.eigenvalues > 0).sum() > 1)
 
 
 def disassortative(

@@ -1,12 +1,12 @@
 """The Leiden algorithm on modularity."""
 
-from bigcomm.blockmodel.fixing import place_around
 from bigcomm.blockmodel.following import follow
 from bigcomm.blockmodel.hierarchy import levels_around
 from bigcomm.blockmodel.likelihood import base_level
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.methods.fit import NO_GOAL, Fit, Goal
+from bigcomm.methods.fixing import place_around
 from bigcomm.partition.leiden import leiden_labels, limit_sizes
 
 

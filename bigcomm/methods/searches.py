@@ -14,7 +14,6 @@ from bigcomm.engine.run import Run
 from bigcomm.graph.components import find_components
 from bigcomm.methods.faint import (
     SPECTRAL_K,
-    count_groups,
     disassortative,
     faint,
     overwhelms,
@@ -28,7 +27,7 @@ from bigcomm.partition.levels import Level, renumber
 from bigcomm.partition.louvain import uncoarsen
 from bigcomm.partition.matching import overlaps
 from bigcomm.partition.moves import move_nodes
-from bigcomm.significance.partition_test import is_proven, stands_out
+from bigcomm.significance.partition_test import count_groups, is_proven, stands_out
 
 EFFORT = 1 << 20  # entries: the search is repeated as often as the graph's fit into these
 RESOLUTIONS = (1, 4, 8, 2) * 2  # of each search's first moves, relative to the first search's
@@ -166,7 +165,7 @@ def _has_communities(
     labels = renumber(uncoarsen(coarse, 1.0, rng, run)[nodes])[0]
     if stands_out(part, labels, Blocks.under(part, labels, run), run):
         return True
-    count, assortative = count_groups(part, K, run)
+    count, assortative = count_groups(part.graph, K, run)
     return count == 1 or assortative
 
 

@@ -2,10 +2,12 @@
 
 A random graph has a partition that shortens its description by s nats with a chance of at most
 exp(-s), so a saving settles it at no cost. That bound is loose in very sparse graphs. There the
-modularity is compared with what the same search finds in graphs that are drawn at random.
+modularity is compared with what the same search finds in graphs that are drawn at random; in a
+close call, the eigenvalues decide.
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,12 +20,15 @@ from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.mixing import contract, weight_inside
 from bigcomm.partition.levels import Level
 from bigcomm.partition.louvain import coarsen, uncoarsen
-from bigcomm.partition.moves import move_nodes
+from bigcomm.significance.estimate_k import choose_k
 
 SURE = 3.0  # nats
 DRAWS, DRAWN_ENTRIES = 10, 1 << 16
 DEVIATIONS = 3
 SLACK = 0.03  # of modularity or of its lack: how much better one search may be than another
+MERGING_SLACK = 0.2  # and more where the search of the random graph had to merge down to K
+CLOSE = 0.15  # below the random graphs, down to which the eigenvalues decide
+MOST_COUNTED = 100
 
 
 def is_proven(blocks: Blocks) -> bool:
@@ -64,24 +69,40 @@ def _beats_random(graph: Adjacency, blocks: Blocks, run: Run) -> bool:
     sides = (graph, graph.reverse) if graph.reverse else (graph,)
     stubs = [part for side in sides for part in side.map(run, _stubs, drawn)]
     owners, weights = map(np.concatenate, zip(*stubs, strict=True))
-    K = np.count_nonzero(blocks.outside > 0)
-    found = []
+    K = max(int(np.count_nonzero(blocks.outside > 0)), 2)
+    found: list[tuple[float, float]] = []
     while len(found) < 2 or (len(found) < DRAWS and len(found) * len(owners) < DRAWN_ENTRIES):
-        base = Level.of(_rewired(owners, weights, rng, run))
-        level = coarsen(base, 1.0, rng, run)
-        whole = np.count_nonzero(level.graph.counts == 0)
-        labels = (
-            exactly(level, min(max(K, 2) + whole, level.n), rng, run)
-            if level.n > K + whole
-            else uncoarsen(level, 1.0, rng, run)
-        )
-        move_nodes(base, labels, 1.0, rng, run, keep_count=True, settled=0)
-        found.append(Blocks.under(base, labels, run).modularity)
-    usual = float(np.mean(found))
-    margin = DEVIATIONS * float(np.std(found, ddof=1)) + SLACK * min(usual, 1 - usual)
+        found.append(_fit_to_noise(_rewired(owners, weights, rng, run), K, rng, run))
+    scores, mergers = np.transpose(found)
+    usual = scores.mean()
+    scale = min(usual, max(1 - blocks.chance - usual, 0))
+    margin = DEVIATIONS * scores.std(ddof=1) + (SLACK + MERGING_SLACK * mergers.mean()) * scale
     # A small sample of a very sparse graph has more of its edges on the borders.
     margin += 2 * (drawn.sum() ** -0.5 - graph.n**-0.5) * usual
-    return bool(blocks.modularity > usual + margin)
+    if blocks.modularity > usual + margin or blocks.modularity < usual - CLOSE * scale:
+        return bool(blocks.modularity > usual)
+    # Faint communities are about as modular as noise, but each has an eigenvalue that noise has not.
+    count, assortative = count_groups(graph, min(K, MOST_COUNTED), run)
+    return assortative and 2 * count > K
+
+
+def _fit_to_noise(
+    graph: Adjacency, K: int, rng: np.random.Generator, run: Run
+) -> tuple[float, float]:
+    """The modularity of at most K communities, and the share of its own that had to be merged."""
+    base = Level.of(graph)
+    level = coarsen(base, 1.0, rng, run)
+    surplus = max(int(np.count_nonzero(level.graph.counts)) - K, 0)
+    labels = (
+        exactly(level, level.n - surplus, rng, run) if surplus else uncoarsen(level, 1.0, rng, run)
+    )
+    return Blocks.under(base, labels, run).modularity, surplus / (surplus + K)
+
+
+def count_groups(graph: Adjacency, most: int, run: Run) -> tuple[int, bool]:
+    """The eigenvalues past the noise, and whether any of them speaks of dense communities."""
+    estimate = choose_k(graph, replace(run, warnings=[]), max_k=most)
+    return estimate.K, bool((estimate.eigenvalues > 0).sum() > 1)
 
 
 def _stubs(block: Block, drawn: Mask) -> tuple[Ints, Floats]:

@@ -8,6 +8,7 @@ from bigcomm.blockmodel.propagation import propagate
 from bigcomm.blockmodel.scales import fine_groups
 from bigcomm.engine.run import Run
 from bigcomm.graph.mixing import weight_inside
+from bigcomm.methods.searches import search_k
 from bigcomm.partition.label_propagation import propagate_labels
 from bigcomm.partition.levels import Level, renumber
 
@@ -25,10 +26,13 @@ def place_around(
         return fixed
     rest, labels = base.graph.subgraph(free, run), fixed.copy()
     labels[free] = np.arange(count, count + rest.n)
-    if rest.entries:
-        fine = fine_groups(base_level(rest, run), rng, run)
-        if fine.n >= max((K or 0) - count, count):  # else single nodes are placed
-            labels[free] = count + fine.labels()
+    if rest.entries and rest.n >= (needed := max(K or 0, count)):
+        level = base_level(rest, run)
+        fine = fine_groups(level, rng, run)
+        telling = fine.n >= needed and Blocks.of(fine).saving > 0
+        labels[free] = count + (
+            fine.labels() if telling else search_k(level, needed, rng, run).labels
+        )
     groups = base.aggregate(labels, run)
     # The groups to which the fixed nodes link most are their own communities' bodies.
     free_groups = np.arange(groups.n) >= count
