@@ -22,7 +22,7 @@ class Stored(NamedTuple):
     labels: Ints
     levels: list[Ints]
     unused: dict[str, int]  # for `community` and each level's column: the lowest number never used
-    origin: dict[str, Any]  # the `digest` of graph and options, and the `structure` found
+    origin: dict[str, Any]  # the `digest` of graph and options, the `structure`, and the scale
 
     @property
     def ids(self) -> pa.Array:

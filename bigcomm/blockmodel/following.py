@@ -6,7 +6,7 @@ from bigcomm.arrays import Floats, Ints
 from bigcomm.blockmodel.exact_k import connected, exactly
 from bigcomm.blockmodel.likelihood import Blocks
 from bigcomm.blockmodel.merging import merge
-from bigcomm.blockmodel.scales import ECONOMY, STRANGERS, kinship
+from bigcomm.blockmodel.scales import STRANGERS, kinship
 from bigcomm.blockmodel.splitting import split
 from bigcomm.engine.run import Run
 from bigcomm.graph.components import connected_pieces
@@ -18,16 +18,22 @@ from bigcomm.partition.matching import best_matching, overlaps
 from bigcomm.partition.moves import move_nodes, refine
 
 HOLD = 0.05  # mean edges, which a move must gain for each node that it moves
+ECONOMY = 0.95  # of the best modularity, down to which a fine scale is kept
 REVIEWED_ENTRIES, LEAST_REVIEWED = 1 << 20, 1 / 8
 WORTH_MOVING = 0.1  # of a mean node's evidence, for each node that a regrouping at a given K moves
 
 
-def follow(base: Level, start: Ints, K: int | None, resolution: float | None, run: Run) -> Ints:
-    """`start` is -1 for new nodes. Without a `resolution`, the communities keep their scale."""
+def follow(
+    base: Level, start: Ints, K: int | None, resolution: float | None, run: Run, fine: bool = False
+) -> Ints:
+    """`start` is -1 for new nodes. Without a `resolution`, the communities keep their scale, which
+    is known to be the likelihood's if they are `fine`."""
     rng = run.rng(f"follow {base.graph.entries}")  # other draws each night, under one seed
-    labels, resolution = _hold(base, start, resolution, K is not None, rng, run)
+    labels, resolution = _hold(
+        base, start, resolution, 0 if K else ECONOMY if fine else np.inf, rng, run
+    )
     if 2 * base.graph.entries <= REVIEWED_ENTRIES:  # there is time for a second iteration
-        labels = _hold(base, labels, resolution, False, rng, run)[0]
+        labels = _hold(base, labels, resolution, np.inf, rng, run)[0]
     parted = split(base, labels, rng, run, resolution)
     if K is None:
         return labels if parted is labels else connect(base.graph, parted, run)
@@ -51,20 +57,20 @@ def _hold(
     level: Level,
     start: Ints,
     resolution: float | None,
-    any_scale: bool,
+    economy: float,
     rng: np.random.Generator,
     run: Run,
 ) -> tuple[Ints, float]:
     """A Leiden iteration in which each move has a price; and the resolution at which it ran.
 
-    That is by default the likelihood's own, if the communities are finer than modularity's or are
-    at `any_scale`.
+    That is by default the likelihood's own, if the communities reach the share `economy` of the
+    best modularity, or if modularity would only join them to strangers.
     """
     graph, old = level.graph, start >= 0
     labels = renumber(np.where(old, start, start.max() + np.cumsum(~old, dtype=np.int32)))[0]
     anchors = old * _anchors(level)
     count = np.count_nonzero(np.bincount(start + 1)[1:])
-    if resolution is None and any_scale:
+    if resolution is None and not economy:
         blocks = Blocks.under(level, labels, run)
         resolution = blocks.only(np.arange(len(blocks.sizes)) < count).resolution
     move_nodes(level, labels, 1.0 if resolution is None else resolution, rng, run, anchors=anchors)
@@ -78,7 +84,7 @@ def _hold(
     communities[nodes] = labels
     communities, anchors = renumber(communities)[0], np.bincount(nodes, anchors)
     if resolution is None:
-        resolution = _scale_of(coarser.aggregate(communities, run), rng, run)
+        resolution = _scale_of(coarser.aggregate(communities, run), economy, rng, run)
     move_nodes(coarser, communities, resolution, rng, run, anchors=anchors)
     return ascend(coarser, communities, resolution, rng, run, anchors).take(nodes), resolution
 
@@ -96,13 +102,13 @@ def _anchors(level: Level) -> Floats:
     return level.sizes * (HOLD * level.volumes.sum() / level.base.graph.entries)
 
 
-def _scale_of(level: Level, rng: np.random.Generator, run: Run) -> float:
+def _scale_of(level: Level, economy: float, rng: np.random.Generator, run: Run) -> float:
     """Modularity's resolution, unless that joins many strangers that the likelihood keeps apart."""
     joined = coarsen(level, 1.0, rng, run)
     many = max(np.count_nonzero(level.graph.counts) / 10, 3)
     if level.n - joined.n < many or merge(level, run).n - joined.n < many:
         return 1.0
     blocks = Blocks.of(level)
-    if blocks.modularity >= ECONOMY * Blocks.of(joined).modularity:
+    if blocks.modularity >= economy * Blocks.of(joined).modularity:
         return blocks.resolution
     return blocks.resolution if kinship(level, joined.labels(level), run) <= STRANGERS else 1.0

@@ -1,18 +1,19 @@
 """Nested levels round a partition: coarser ones by mergers, finer ones inside its communities."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from bigcomm.arrays import Ints
+from bigcomm.arrays import Floats, Ints
 from bigcomm.blockmodel.following import carry_over
-from bigcomm.blockmodel.likelihood import Blocks, base_level
+from bigcomm.blockmodel.likelihood import Blocks, base_level, x_log
 from bigcomm.blockmodel.merging import merge
 from bigcomm.blockmodel.scales import fine_groups
-from bigcomm.blockmodel.splitting import split
 from bigcomm.engine.run import Run
 from bigcomm.graph.mixing import inner_graph
 from bigcomm.partition.label_propagation import connect
+from bigcomm.partition.leiden import parts_inside
 from bigcomm.partition.levels import Level, renumber
 from bigcomm.partition.matching import overlaps
 
@@ -66,9 +67,29 @@ def _parts(level: Level, rng: np.random.Generator, run: Run) -> list[Ints]:
     if not inner.entries:
         return []
     base = base_level(inner, run)
-    labels = connect(inner, split(base, fine_groups(base, rng, run).labels(), rng, run), run)
+    labels = _divided(base, connect(inner, fine_groups(base, rng, run).labels(), run), rng, run)
     fine = base.aggregate(labels, run)
     return [*_mergers(fine, run, int(1.25 * level.n)), labels] if fine.n > level.n else []
+
+
+def _divided(base: Level, labels: Ints, rng: np.random.Generator, run: Run) -> Ints:
+    """With each group in its own communities, if those describe it better when it is seen alone."""
+    inner = inner_graph(base.graph, labels, run)
+    parts = parts_inside(inner, labels, rng, run)
+    blocks = Blocks.under(replace(Level.of(inner), unit=base.unit), parts, run)
+    parents = np.empty(len(blocks.sizes), np.intp)
+    parents[parts] = labels
+
+    def of_parent(values: Floats) -> Floats:
+        return np.bincount(parents, values)[parents]
+
+    shares = blocks.volumes / (of_parent(blocks.volumes) + 1e-300) + 1e-300
+    kept = blocks.inside / (blocks.volumes + 1e-300)
+    evidence = x_log(blocks.inside, kept / shares) + x_log(
+        blocks.outside, (1 - kept) / (1 - shares + 1e-9)
+    )
+    savings = of_parent(evidence / 2 + x_log(blocks.sizes, blocks.sizes / of_parent(blocks.sizes)))
+    return np.where(savings[parts] > 0, labels.max() + 1 + parts, labels)
 
 
 def _follow_upwards(

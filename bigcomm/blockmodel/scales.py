@@ -15,7 +15,6 @@ from bigcomm.partition.moves import move_nodes
 
 STRANGERS = 0.1  # the kinship that a rate of 1.5 times chance gives
 CLOSE = 0.3  # and one that stray nodes cannot explain
-ECONOMY = 0.98  # of the best modularity, at which the likelihood's scale is as good
 
 
 class Scales(NamedTuple):

@@ -46,6 +46,7 @@ def auto(graph: Adjacency, K: int | None, run: Run, goal: Goal = NO_GOAL) -> Fit
         confidence=confidence,
         detectable=found.stands_out,
         disassortative=found.disassortative,
+        fine=found.fine or goal.fine,
     )
     if goal.hierarchy:
         fit.levels = levels_around(found.base, labels, goal.start, goal.start_levels, run)
@@ -63,7 +64,7 @@ def _search(graph: Adjacency, K: int | None, goal: Goal, run: Run, spectral: boo
         labels = leiden(graph, None, run, Goal(goal.resolution, start=goal.start)).labels
         return Found.given(base, labels, None, run)
     if goal.start is not None and _is_modular(base, goal.start, run):
-        found = Found.given(base, follow(base, goal.start, K, None, run), K, run)
+        found = Found.given(base, follow(base, goal.start, K, None, run, goal.fine), K, run)
         if found.test(run):
             return found
     return search_k(base, K, rng, run, spectral) if K else search_free(base, rng, run)

@@ -16,6 +16,7 @@ class Goal:
     max_size: int | None = None
     start: Ints | None = None  # the labels of the previous result
     start_levels: Sequence[Ints] = ()
+    fine: bool = False  # that result is at the likelihood's scale
     fixed: Ints | None = None  # from 0 without gaps, and kept
 
 
@@ -36,3 +37,4 @@ class Fit:
     levels: Sequence[Ints] = ()  # coarsest first; one of them is `labels` itself
     detectable: bool | None = None  # where the method has made the test itself
     disassortative: bool = False  # where it has looked for such groups, and found them
+    fine: bool = False  # it chose the likelihood's scale, tonight or earlier

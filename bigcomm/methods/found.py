@@ -26,6 +26,7 @@ class Found:
     dropped: Mask  # the communities beyond K, which are whole components
     stands_out: bool | None = None
     disassortative: bool = False  # in some component, the groups are of that kind
+    fine: bool = False  # they are at the likelihood's scale
 
     @classmethod
     def of(cls, base: Level, labels: Ints, beliefs: Beliefs, K: int | None, run: Run) -> "Found":

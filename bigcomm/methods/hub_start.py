@@ -12,6 +12,7 @@ from bigcomm.partition.moves import move_nodes
 from bigcomm.significance.partition_test import is_proven
 
 FAIR = 1 / 8  # how far the hubs' share of the edges may be from a ninth
+FEW, STRAY = 10, 0.01  # communities with so few hubs may hold at most this share of the edges
 
 
 def hub_start(base: Level, K: int | None, rng: np.random.Generator, run: Run) -> Ints | None:
@@ -26,6 +27,8 @@ def hub_start(base: Level, K: int | None, rng: np.random.Generator, run: Run) ->
     fine, _, _, kinship = find_scales(level, first_labels(level, 1, rng, run), K, rng, run)
     if kinship > STRANGERS or not is_proven(blocks := Blocks.of(fine)):
         return None
+    if blocks.volumes[blocks.sizes < FEW].sum() > STRAY * blocks.total:
+        return None
     # The others start in one group. Communities that have no hub stay in it, and form afresh.
     labels = np.full(base.n, fine.n, np.int32)
     labels[hubs] = fine.labels()
@@ -34,4 +37,5 @@ def hub_start(base: Level, K: int | None, rng: np.random.Generator, run: Run) ->
     labels[rest] = fine.n + np.arange(np.count_nonzero(rest))
     resolution = min(blocks.resolution, first_resolution(base))
     move_nodes(base, labels, resolution, rng, run, active=rest)
-    return labels
+    # Where many communities lack a hub, others like them have been swallowed.
+    return labels if base.volumes[labels >= fine.n].sum() <= STRAY * base.volumes.sum() else None

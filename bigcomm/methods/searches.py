@@ -1,6 +1,6 @@
 """The default method's search from nothing: for K communities, or for as many as there are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from bigcomm.arrays import Ints, Mask
 from bigcomm.blockmodel.exact_k import at_least, exactly, find_whiskers, regroup, split_across
 from bigcomm.blockmodel.likelihood import Blocks, base_level
 from bigcomm.blockmodel.propagation import Rates
-from bigcomm.blockmodel.scales import ECONOMY, STRANGERS, Scales, find_scales, first_labels
+from bigcomm.blockmodel.scales import STRANGERS, Scales, find_scales, first_labels
 from bigcomm.blockmodel.splitting import split
 from bigcomm.engine.run import Run
 from bigcomm.graph.components import find_components
@@ -31,6 +31,7 @@ from bigcomm.significance.partition_test import count_groups, is_proven, stands_
 
 EFFORT = 1 << 20  # entries: the search is repeated as often as the graph's fit into these
 RESOLUTIONS = (1, 4, 8, 2) * 2  # of each search's first moves, relative to the first search's
+ECONOMY = 0.98  # of the best modularity, at which the likelihood's scale is as good
 BLURRED = 0.7  # the rate between communities, over that of a random graph
 
 
@@ -171,7 +172,7 @@ def _has_communities(
 
 def _at_fine_scale(survey: Survey, rng: np.random.Generator, run: Run) -> Found:
     found = Found.refined(survey.fine.base, survey.fine.labels(), None, "each", run)
-    return _regrouped(found, None, "each", survey.spare, rng, run).passed()
+    return replace(_regrouped(found, None, "each", survey.spare, rng, run).passed(), fine=True)
 
 
 def _undivided(fine: Level, labels: Ints) -> Mask:

@@ -52,6 +52,15 @@ def ascend(
         move_nodes(level, labels, resolution, rng, run, anchors=anchors, settled=SETTLED)
 
 
+def parts_inside(inner: Adjacency, parents: Ints, rng: np.random.Generator, run: Run) -> Ints:
+    """Each community's own communities, given the graph without the edges between them."""
+    if not inner.entries:
+        return parents
+    # With these volumes, one price gives each community the resolution 1 within itself.
+    volumes = inner.degrees / np.sqrt(np.bincount(parents, inner.degrees) + 1e-300)[parents]
+    return leiden_labels(replace(Level.of(inner), volumes=volumes), volumes.sum(), rng, run)
+
+
 def limit_sizes(graph: Adjacency, labels: Ints, most: int, start: Ints | None, run: Run) -> Ints:
     """Split each larger community by its own modularity or, where that keeps it whole, evenly.
 
@@ -66,13 +75,7 @@ def limit_sizes(graph: Adjacency, labels: Ints, most: int, start: Ints | None, r
     while (large := (np.bincount(labels) > most)[labels]).any():
         parents = renumber(labels[large])[0]
         inner = inner_graph(graph.subgraph(large, run), parents, run)
-        # With these volumes, one price gives each community the resolution 1 within itself.
-        volumes = inner.degrees / np.sqrt(np.bincount(parents, inner.degrees) + 1e-300)[parents]
-        parts = parents
-        if inner.entries:
-            parts = leiden_labels(
-                replace(Level.of(inner), volumes=volumes), volumes.sum(), rng, run
-            )
+        parts = parts_inside(inner, parents, rng, run)
         sizes, order = np.bincount(parts), np.argsort(parts, kind="stable")
         ranks = np.empty(inner.n, np.int64)
         ranks[order] = np.arange(inner.n) - (np.cumsum(sizes) - sizes)[parts[order]]

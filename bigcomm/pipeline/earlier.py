@@ -80,6 +80,7 @@ def unchanged(graph: Graph, job: Job, previous: Earlier, checksum: str) -> Fit |
     fit = Fit(
         compact(stored.labels), detectable=kind != "none", disassortative=kind == "disassortative"
     )
+    fit.fine = stored.origin["fine"]
     fit.levels = [
         fit.labels if np.array_equal(each, stored.labels) else compact(each)
         for each in stored.levels

@@ -39,6 +39,7 @@ def fit_whole(
     goal, given = Goal(job.resolution, bool(job.hierarchy), job.max_size), None
     if previous and job.warm_start and (start := previous.labels[rows]).max() >= 0:
         goal = replace(goal, start=start, start_levels=[level[rows] for level in previous.levels])
+        goal = replace(goal, fine=previous.stored.origin.get("fine", False))
     if fixed:
         given = np.flatnonzero(community_sizes(labels := fixed.labels[rows], 0))
         _check_fixed(len(given), int(np.count_nonzero(labels < 0)), job.K)

@@ -28,6 +28,7 @@ def join_fits(parts: Sequence[Part], n: int) -> Fit:
         receiver=join_labels(parts, n, "receiver"),
         detectable=parts[0].fit.detectable,
         disassortative=parts[0].fit.disassortative,
+        fine=parts[0].fit.fine,
     )
     if parts[0].fit.memberships is not None:
         _join_mixtures(joined, parts)

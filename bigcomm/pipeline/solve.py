@@ -103,6 +103,7 @@ def solve(graph: Graph, job: Job, parameters: Mapping[str, Any], run: Run) -> Re
         origin={
             "digest": sealed(checksum, [fit.labels, *(levels or [])]),
             "structure": quality["structure"],
+            "fine": fit.fine,
         },
         eigenvalues=eigenvalues,
         report=report,
