@@ -13,9 +13,6 @@ from bigcomm.partition.levels import Level
 from bigcomm.partition.louvain import coarsen, uncoarsen
 from bigcomm.partition.splitting import grow_seeds
 
-CLOSED = 0.1  # the conductance of a whisker, at most
-LEAST_BODY = 1 / 16  # of the nodes: with less beside them, the whiskers are the graph
-
 
 def at_least(level: Level, K: int, rng: np.random.Generator, run: Run) -> Level:
     """Modularity's communities at a resolution that gives K or more, if a level below has them."""
@@ -80,16 +77,3 @@ def surplus(blocks: Blocks, K: int | None) -> Mask:
     dropped = np.zeros(len(whole), bool)
     dropped[np.lexsort((blocks.evidence, ~whole))[: len(whole) - (K or len(whole))]] = True
     return dropped
-
-
-def find_whiskers(level: Level, K: int) -> Mask:
-    """Hung cliques, stars and tails, where the rest of the graph has no more than K communities.
-
-    They are nearly closed, so the likelihood would rather keep them apart than those K.
-    """
-    blocks, sizes, linked = Blocks.of(level), level.sizes, level.graph.counts > 0
-    edges = blocks.inside / blocks.total * level.base.graph.entries / 2
-    slight = (sizes < sizes.sum() / (4 * K)) | (edges < 1.1 * sizes)
-    whiskers = slight & (blocks.outside < CLOSED * blocks.volumes) & linked
-    body = np.sort(sizes[~whiskers & linked])[::-1]
-    return whiskers & (body.sum() >= LEAST_BODY * sizes.sum() and body[:K].sum() > 0.9 * body.sum())

@@ -7,7 +7,7 @@ import numpy as np
 
 from bigcomm.arrays import Floats, Ints
 from bigcomm.blockmodel.following import carry_over
-from bigcomm.blockmodel.likelihood import Blocks, base_level, x_log
+from bigcomm.blockmodel.likelihood import Blocks, base_level, part_of, x_log
 from bigcomm.blockmodel.merging import merge
 from bigcomm.blockmodel.scales import fine_groups
 from bigcomm.engine.run import Run
@@ -26,7 +26,7 @@ def levels_around(
     """Coarsest first, with `labels` itself among them. With a `start`, its levels are followed."""
     with run.stage("hierarchy"):
         kept, rng = labels >= 0, run.rng("hierarchy")
-        part = base if kept.all() else base_level(base.graph.subgraph(kept, run), run)
+        part = part_of(base, kept, run)
         level, earlier = part.aggregate(labels[kept], run), [each[kept] for each in start_levels]
         same = [start is not None and np.array_equal(each, start) for each in start_levels]
         if any(same):

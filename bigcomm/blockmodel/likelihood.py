@@ -45,6 +45,10 @@ def base_level(graph: Adjacency, run: Run) -> Level:
     return replace(level, unit=mean * max(squares - expected, 0.02 * squares) / graph.entries)
 
 
+def part_of(base: Level, nodes: Mask, run: Run) -> Level:
+    return base if nodes.all() else base_level(base.graph.subgraph(nodes, run), run)
+
+
 @dataclass(frozen=True)
 class Blocks:
     """Weights are in units of one independent edge, and count each edge at both its ends."""

@@ -11,10 +11,9 @@ from bigcomm.engine.run import Run
 from bigcomm.linalg.leading import leading_eigenpairs
 from bigcomm.linalg.operators import regularized_laplacian
 from bigcomm.methods.found import Found
-from bigcomm.partition.label_propagation import connect
 from bigcomm.partition.levels import Level, renumber
 from bigcomm.partition.splitting import grow_seeds
-from bigcomm.significance.partition_test import count_groups, pair_evidence
+from bigcomm.significance.partition_test import count_groups, pair_evidence, stands_out
 
 NEAR = 0.9  # of the modularity that the moves reached
 SHARP = 0.3  # a rate between communities, over chance, that no fit to noise reaches
@@ -40,14 +39,21 @@ def faint(base: Level, modular: Found | None, rng: np.random.Generator, run: Run
             return found
     if K > 1 and not modular and (found := disassortative(base, K, None, rng, run)).stands_out:
         return found
-    whole = connect(base.graph, np.zeros(base.n, np.int32), run)
-    return modular or Found.given(base, whole, None, run)
+    return modular or Found.connected(base, np.zeros(base.n, np.int32), run)
 
 
 def _is_better(modular: Blocks, spectral: Blocks) -> bool:
     if spectral.modularity > NEAR * modular.modularity:
         return modular.saving > max(spectral.saving, 0)
     return modular.mixing < SHARP or modular.saving > spectral.saving
+
+
+def lacks_communities(base: Level, modular: Ints, K: int, run: Run) -> bool:
+    """Whether modularity's labels fail the test, and only negative eigenvalues stand out."""
+    if stands_out(base, modular, Blocks.under(base, modular, run), run):
+        return False
+    count, assortative = count_groups(base.graph, K, run)
+    return count > 1 and not assortative
 
 
 def disassortative(

@@ -57,6 +57,11 @@ class Found:
         return cls.of(base, labels, propagate(base, labels, run, "modular", frozen), K, run)
 
     @classmethod
+    def connected(cls, base: Level, labels: Ints, run: Run) -> "Found":
+        """With these labels, once each community is in one piece."""
+        return cls.given(base, connected(base, labels, None, run), None, run)
+
+    @classmethod
     def around(cls, base: Level, nodes: Mask, part: "Found", K: int, run: Run) -> "Found":
         """With the other nodes hung on the communities of a part, at the odds of a guess."""
         labels, confidence = np.full(base.n, -1, np.int32), np.full(base.n, 1 / K, np.float32)

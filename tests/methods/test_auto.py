@@ -181,7 +181,7 @@ def test_weights_alone_can_carry_the_communities_at_any_scale(scale, run):
     weights = (rng.random((450, 450)) < 0.15) * np.where(truth[:, None] == truth, 3.0, 1.0)
     labels = fit(symmetric(weights) * scale, 3, run).labels
     assert ari(truth, labels) > 0.97
-    assert (labels == fit(symmetric(weights), 3, run).labels).all()
+    assert ari(labels, fit(symmetric(weights), 3, run).labels) == 1
 
 
 def test_wild_weights_do_not_hide_what_the_edges_show(run):

@@ -1,0 +1,36 @@
+"""Hung cliques, stars and tails, and hubs that are linked to nearly everyone.
+
+Whiskers are nearly closed, so the likelihood would rather keep them apart than the communities of
+the graph's body (Leskovec, Lang, Dasgupta and Mahoney, "Community structure in large networks").
+"""
+
+import numpy as np
+
+from bigcomm.arrays import Mask
+from bigcomm.blockmodel.likelihood import Blocks
+from bigcomm.engine.run import Run
+from bigcomm.graph.mixing import weight_inside
+from bigcomm.partition.levels import Level
+
+CLOSED = 0.2  # the conductance of a whisker, at most
+LEAST_BODY = 1 / 16  # of the nodes: with less beside them, the whiskers are the graph
+
+
+def find_whiskers(level: Level, K: int) -> Mask:
+    """The groups that are whiskers, if the rest of the graph has no more than K large ones."""
+    blocks, sizes, linked = Blocks.of(level), level.sizes, level.graph.counts > 0
+    edges = blocks.inside / blocks.total * level.base.graph.entries / 2
+    slight = (sizes < sizes.sum() / (4 * K)) | (edges < 1.1 * sizes)
+    whiskers = slight & (blocks.outside < CLOSED * blocks.volumes) & linked
+    body = np.sort(sizes[~whiskers & linked])[::-1]
+    return whiskers & (body.sum() >= LEAST_BODY * sizes.sum() and body[:K].sum() > 0.9 * body.sum())
+
+
+def body_nodes(level: Level, whiskers: Mask, run: Run) -> Mask:
+    """The nodes beside the whiskers and the giant hubs, with those that a whisker holds loosely."""
+    graph, labels = level.base.graph, level.labels()
+    body = ~whiskers[labels]
+    if whiskers.any():
+        body |= 2 * weight_inside(graph, body, run) <= graph.degrees
+    giants = graph.counts > max(graph.n / 2, 20 * graph.entries / graph.n)
+    return body & ~(giants & (graph.counts[giants].sum() < graph.entries / 4))
