@@ -76,21 +76,32 @@ def contract(graph: Adjacency, labels: Ints, run: Run) -> Adjacency:
     Band by band of communities, their rows are fetched from wherever they are, and added up.
     """
     loads = np.bincount(labels, graph.counts)
-    bands = _even_cuts(loads, graph.entries // BAND_ENTRIES + 1)
-    bounds: list[slice] = []
+    # The blocks set the order of later moves, so only the bands may depend on the memory.
+    blocks = min(graph.entries // BLOCK_ENTRIES + 1, BLOCKS * (graph.entries // BAND_ENTRIES + 1))
+    bounds = _even_cuts(loads + 4, blocks if blocks < 8 else blocks // 8 * 8)
+    entry_bytes = 12 + 2 * (12 if graph.weighted else 4)  # the sums, and two copies of the rows
+    most = min(BAND_ENTRIES, max(run.room - run.taken, 0) // (2 * entry_bytes) + 1)
+    step = max(len(bounds) * most // (graph.entries + 1), 1)
+    run.reserve(entry_bytes * graph.entries * min(step, len(bounds)) // len(bounds), "aggregation")
     kept: list[Kept] = []
-    for band in bands:
-        groups = labels if len(bands) == 1 else labels[_within(labels, band)] - band.start
-        rows, count = _fetch_rows(graph, labels, band, run), band.stop - band.start
-        starts, lengths = np.zeros((2, count + 1), np.int64)
-        members = np.empty(len(groups), np.int32)
-        kernels.list_members(groups, rows.indptr, starts, lengths, members)
-        blocks = min(len(rows.indices) // BLOCK_ENTRIES + 1, BLOCKS)
-        cuts = _even_cuts(lengths[:-1] + 4, blocks if blocks < 8 else blocks // 8 * 8)
-        np.minimum(lengths, len(loads), out=lengths)
-        kept += run.threads.map(partial(_add_rows, rows, members, starts, lengths, run), cuts)
-        bounds += [slice(band.start + cut.start, band.start + cut.stop) for cut in cuts]
+    for first in range(0, len(bounds), step):
+        kept += _contract_band(graph, labels, bounds[first : first + step], len(loads), run)
     return Adjacency.measure(LocalStore(bounds, kept), True, run)
+
+
+def _contract_band(
+    graph: Adjacency, labels: Ints, blocks: list[slice], K: int, run: Run
+) -> list[Kept]:
+    band = slice(blocks[0].start, blocks[-1].stop)
+    count = band.stop - band.start
+    groups = labels if count == K else labels[_within(labels, band)] - band.start
+    rows = _fetch_rows(graph, labels, band, run)
+    starts, lengths = np.zeros((2, count + 1), np.int64)
+    members = np.empty(len(groups), np.int32)
+    kernels.list_members(groups, rows.indptr, starts, lengths, members)
+    np.minimum(lengths, K, out=lengths)
+    cuts = [slice(block.start - band.start, block.stop - band.start) for block in blocks]
+    return run.threads.map(partial(_add_rows, rows, members, starts, lengths, run), cuts)
 
 
 def _even_cuts(loads: Floats, count: int) -> list[slice]:

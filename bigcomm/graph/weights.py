@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from bigcomm.arrays import Array, Ints
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.graph.adjacency import Adjacency
@@ -17,6 +18,24 @@ def typical_weight(graph: Adjacency, run: Run) -> float:
 
 def _sum_squares(block: Block, mean: float) -> float:
     return float(np.square(block.weights / mean).sum())
+
+
+def weight_contrast(graph: Adjacency, labels: Ints, run: Run) -> float:
+    """How much heavier the edges inside communities are than the others, in standard errors.
+
+    It takes logarithms, so that a few wild weights do not decide.
+    """
+    counts, sums, squares = np.sum(graph.map(run, _log_moments, labels, graph.mean_weight), axis=0)
+    if not counts.all():
+        return 0.0
+    variance = (squares - sums**2 / counts).sum() / counts.sum()
+    return float(np.diff(sums / counts)[0] / np.sqrt(abs(variance) * (2 / counts).sum() + 1e-300))
+
+
+def _log_moments(block: Block, labels: Ints, mean: float) -> list[Array]:
+    own = labels[block.start : block.start + len(block.indptr) - 1].repeat(np.diff(block.indptr))
+    inside, logs = labels.take(block.indices) == own, np.log(block.weights) - math.log(mean)
+    return [np.bincount(inside, logs**power, 2) for power in range(3)]
 
 
 def capped(graph: Adjacency, run: Run) -> Adjacency:

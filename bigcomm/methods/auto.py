@@ -8,9 +8,8 @@ from bigcomm.blockmodel.hierarchy import levels_around
 from bigcomm.blockmodel.likelihood import Blocks, base_level
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.graph.mixing import weight_inside
 from bigcomm.graph.pattern import pattern
-from bigcomm.graph.weights import capped, typical_weight
+from bigcomm.graph.weights import capped, typical_weight, weight_contrast
 from bigcomm.methods.fit import NO_GOAL, Fit, Goal
 from bigcomm.methods.fixing import place_around
 from bigcomm.methods.found import Found
@@ -21,6 +20,7 @@ from bigcomm.partition.levels import Level
 
 UNEVEN = 1.5  # the weights' mean square over their squared mean, from which they may be noise
 AGREEING = 0.9  # of what the edges alone show, which communities by weight must keep
+CHANCE = 3.5  # standard errors
 
 
 def auto(graph: Adjacency, K: int | None, run: Run, goal: Goal = NO_GOAL) -> Fit:
@@ -84,8 +84,5 @@ def _weights_mislead(weighted: Found, bare: Found, run: Run) -> bool:
     kept = Blocks.under(bare.base, weighted.labels, run).saving
     if max(kept / AGREEING, weighted.blocks.saving) >= bare.blocks.saving or not bare.test(run):
         return False
-    graph = weighted.base.graph
-    share = weight_inside(graph, bare.labels, run).sum() / graph.volume
-    surplus = share - bare.blocks.inside.sum() / bare.blocks.total
-    variance = 2 * share * (1 - share) * typical_weight(graph, run) / graph.volume
-    return bool(surplus**2 <= 16 * variance) or not weighted.test(run)
+    unrelated = abs(weight_contrast(weighted.base.graph, bare.labels, run)) < CHANCE
+    return unrelated or not weighted.test(run)

@@ -67,6 +67,8 @@ def solve(graph: Graph, job: Job, parameters: Mapping[str, Any], run: Run) -> Re
             fit.labels, previous.labels, previous.known, previous.stored.labels
         )
     quality = assess(graph.adjacency, fit.labels, graph.two_coloured, run, fit.detectable)
+    if fit.confidence is not None:
+        quality["signal"]["confidence"] = float(fit.confidence.sum(dtype=float) / sizes.sum())
     if fit.disassortative:
         quality["structure"] = "disassortative"
     if not quality["signal"]["detectable"] and K > 1:

@@ -60,11 +60,12 @@ def trust_sentence(signal: Signal) -> str:
             f"Do not rely on this result: these {signal['K']:,} communities are no clearer than "
             "those of a random graph with the same degrees."
         )
-    if signal["exact_recovery"]:
-        return "The communities are well separated, so nearly every node is firmly placed."
-    # Chernoff's bound on the chance that a node's edges favour one given wrong community.
+    # Chernoff's bound on the chance that a node's edges favour some wrong community.
     K, gap = signal["K"], math.sqrt(signal["p_in"]) - math.sqrt(signal["p_out"])
-    if (K - 1) * math.exp(-signal["nodes"] / K * gap**2) < 0.05:
+    wrong = min((K - 1) * math.exp(-signal["nodes"] / K * gap**2), 1 - signal.get("confidence", 0))
+    if signal["exact_recovery"] or 1 - signal.get("confidence", 0) < 0.005:
+        return "The communities are well separated, so nearly every node is firmly placed."
+    if wrong < 0.05:
         return (
             "The communities are clear, but expect a few wrong labels among nodes with few edges."
         )
