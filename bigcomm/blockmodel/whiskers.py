@@ -17,13 +17,18 @@ LEAST_BODY = 1 / 16  # of the nodes: with less beside them, the whiskers are the
 
 
 def find_whiskers(level: Level, K: int) -> Mask:
-    """The groups that are whiskers, if the rest of the graph has no more than K large ones."""
+    """The groups that are whiskers, if the rest of the graph has K large ones or is unresolved."""
     blocks, sizes, linked = Blocks.of(level), level.sizes, level.graph.counts > 0
     edges = blocks.inside / blocks.total * level.base.graph.entries / 2
     slight = (sizes < sizes.sum() / (4 * K)) | (edges < 1.1 * sizes)
     whiskers = slight & (blocks.outside < CLOSED * blocks.volumes) & linked
-    body = np.sort(sizes[~whiskers & linked])[::-1]
-    return whiskers & (body.sum() >= LEAST_BODY * sizes.sum() and body[:K].sum() > 0.9 * body.sum())
+    body = blocks.only(~whiskers & linked)
+    if not whiskers.any() or body.sizes.sum() < LEAST_BODY * sizes.sum():
+        return whiskers & False
+    shares = np.sort(body.sizes)[::-1] / body.sizes.sum()
+    large = np.count_nonzero(shares > 0.1 / K)
+    unresolved = 2 * large <= K and (large == 1 or body.saving < body.entropy.sum())
+    return whiskers & (shares[:K].sum() > 0.9 and (large >= K or unresolved))
 
 
 def body_nodes(level: Level, whiskers: Mask, run: Run) -> Mask:

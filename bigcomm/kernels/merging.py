@@ -64,18 +64,30 @@ def find_partners(
     links: Floats,
     gains: Floats,
 ) -> None:
-    """Each row's best neighbour to merge with, or -1, with the weight towards it and the gain."""
+    """Each row's best neighbour to merge with, or -1, with the weight towards it and the gain.
+
+    Logarithms are dear, so a neighbour is passed over if it has far less weight towards the row
+    than another, both in all and for its volume.
+    """
     for row in range(len(partners)):
-        own = start + row
+        first, stop = np.uint64(indptr[row]), np.uint64(indptr[row + 1])
         partners[row], gains[row] = -1, -np.inf
-        for entry in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
-            other, link = (
-                np.uint32(indices[entry]),
-                (weights[entry] if len(weights) else 1) / sums[4],
-            )
-            gain = _merger(groups, own, other, link, sums)[0]
+        most = its_rate = densest = its_link = 0.0
+        for entry in range(first, stop):
+            link = weights[entry] if len(weights) else 1.0
+            rate = link / groups[np.uint32(indices[entry]), 1]
+            if link > most or (link == most and rate > its_rate):
+                most, its_rate = link, rate
+            if rate > densest:
+                densest, its_link = rate, link
+        for entry in range(first, stop):
+            link, other = weights[entry] if len(weights) else 1.0, indices[entry]
+            rate = link / groups[np.uint32(other), 1]
+            if (2 * link <= most and rate <= its_rate) or (2 * rate <= densest and link <= its_link):
+                continue
+            gain = _merger(groups, start + row, np.int64(other), link / sums[4], sums)[0]
             if gain > gains[row]:
-                partners[row], links[row], gains[row] = other, link, gain
+                partners[row], links[row], gains[row] = other, link / sums[4], gain
 
 
 @kernel(_nrt=False)
@@ -94,7 +106,7 @@ def join_partners(
         if most == 0 or partners[own] < 0:
             continue
         other = labels[partners[own]]
-        merger = _merger(groups, own, other, links[own], sums)
+        merger = _merger(groups, own, np.int64(other), links[own], sums)
         if merger[0] >= least[own]:
             groups[other, 0], groups[other, 1], groups[other, 2], groups[other, 3] = merger[1:5]
             sums[1], sums[2], sums[3] = merger[5], merger[6], _shared_worth(sums[0], *merger[5:])

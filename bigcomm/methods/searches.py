@@ -59,7 +59,7 @@ def search_k(
     fine, whiskers = survey.fine, find_whiskers(survey.fine, K)
     if K <= np.count_nonzero(body := body_nodes(fine, whiskers, run)) < base.n:
         part = search_k(part_of(base, body, run), K, rng, run, spectral)
-        if _holds_k(part, Blocks.of(fine).only(~whiskers & (fine.graph.counts > 0)), K, run):
+        if K == 1 or (part.test(run) and not part.disassortative):
             return Found.around(base, body, part, K, run)
     found = _likeliest(survey, K, spectral, rng, run)
     if survey.proven:
@@ -107,17 +107,6 @@ def _at_modular_scale(survey: Survey, rng: np.random.Generator, run: Run) -> Int
         move_nodes(base, labels := ascend(base, labels, 1.0, rng, run), 1.0, rng, run)
     labels = renumber(labels)[0]
     return split(base, labels, rng, run, 1.0, _undivided(survey.fine, labels))
-
-
-def _holds_k(body: Found, groups: Blocks, K: int, run: Run) -> bool:
-    """Whether the body's K communities are real, and not its fewer `groups` cut at random."""
-    if K == 1 or np.count_nonzero(groups.sizes > groups.sizes.sum() / (10 * K)) >= K:
-        return True
-    return (
-        not body.disassortative
-        and body.test(run)
-        and (len(groups.sizes) == 1 or body.blocks.saving > groups.saving)
-    )
 
 
 def _at_fine_scale(survey: Survey, rng: np.random.Generator, run: Run) -> Found:
