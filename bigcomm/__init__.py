@@ -1,4 +1,19 @@
-"""Community detection for large sparse graphs.
+"""Community detection for large sparse graphs: edges in, a community for each node out.
+
+detect      finds the communities, and returns a `Result`
+describe    says what each community is, in tables and on a page
+load        reads a `Graph`, to use many times
+estimate_k  counts the communities that the eigenvalues show
+embed       gives each node coordinates, for another model
+
+The modules `models`, `metrics`, `plot`, `theory` and `sklearn` draw random graphs, score labels,
+make pictures, give the limits of recovery, and hold a scikit-learn clusterer.
+
+>>> import bigcomm
+>>> edges = [("a", "b"), ("b", "c"), ("c", "a"), ("x", "y"), ("y", "z"), ("z", "x")]
+>>> result = bigcomm.detect(edges)
+>>> [sorted(members) for members in result.sets()]
+[['a', 'b', 'c'], ['x', 'y', 'z']]
 
 Names load on first use, so importing the package costs nothing.
 """
@@ -16,7 +31,7 @@ from bigcomm.errors import (
     ResourceError,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BigcommError",
     "BigcommWarning",

@@ -22,10 +22,43 @@ from bigcomm.stored import read_stored
 
 @takes_options_of(ReadOptions, start_run, but=("seed", "solver"))
 def load(source: Any, *, nodes: Any = None, **options: Any) -> Graph:
-    """Read a graph from files, a table, a sparse matrix, or an igraph or NetworkX graph.
+    """Read a graph once, to run `detect`, `describe` or `estimate_k` on it many times.
 
-    docs/inputs.md describes the sources and the options.
+    Loops are dropped. A repeated pair counts once without weights, and adds up with them.
 
+    Parameters
+    ----------
+    source : a file, folder, glob or URL, or a list of them (Parquet, CSV and other text, Arrow,
+        ORC, JSON lines, Matrix Market, GML, GraphML, Pajek); a table of edges from pyarrow, pandas,
+        Polars, DuckDB or Dask; a list of pairs; an adjacency matrix; an igraph or NetworkX graph.
+    nodes : further ids that must be in the graph, with or without an edge. For a bipartite graph,
+        a dict from the name of a side to its ids.
+    columns : the two columns of ids, by name or by position from 0. By default they are told by
+        their usual names, such as `source` and `target`, or else are the first two.
+    weight : the column of weights, by name or position. False ignores weights, and True takes the
+        first further column. By default, a column with a name such as `weight` or `count`.
+    directed : keep `a,b` and `b,a` apart.
+    bipartite : True if the two columns hold two kinds of node, so that user 1 is not item 1; False
+        if they hold one.
+    count_repeats : take the number of rows for a pair as its weight, as for a log of events.
+    header : whether the first row of a text file names the columns (default: detected).
+    delimiter : the characters between the fields of a text file, or " " for any run of blanks
+        (default: detected).
+    encoding : of a text file.
+    filesystem : a `pyarrow.fs` file system that holds the paths. A URL needs none.
+    threads : the most to use (default: the CPUs that this process may use).
+    memory_limit : for the whole process, in bytes or as a text such as "2GB" (default: what is
+        free). Edges that do not fit go to disk.
+    scratch : the folder where they go (default: the temporary folder).
+    client : a Dask `Client` whose workers are to keep the edges.
+    progress : show progress bars (default: on a terminal).
+
+    Returns
+    -------
+    A `Graph`, whose `report` says how each row was counted.
+
+    Examples
+    --------
     >>> import pyarrow as pa
     >>> graph = load(pa.table({"from": ["a", "b", "c"], "to": ["b", "a", "a"]}))
     >>> graph.nodes.tolist(), graph.n_edges, graph.report["input"]["duplicates"]
@@ -69,14 +102,56 @@ def open_graph(
 
 @takes_options_of(Job, Gates, ReadOptions, start_run)
 def detect(source: Any, K: int | None = None, *, nodes: Any = None, **options: Any) -> Result:
-    """Find K communities, or as many as stand out from the noise if K is left out.
+    """Find the communities of a graph.
 
-    `source` is a `Graph` or anything that `load` takes, and further options are the method's own.
-    docs/reference.md describes every option.
+    Parameters
+    ----------
+    source : a `Graph`, or anything that `load` takes, such as a path or a table of edges.
+    K : the number of communities. Leave it out to have it chosen.
+    method : `auto`, the default, suits nearly every graph. `leiden` is the Leiden algorithm on
+        modularity, and takes no K. `mixed` gives each node a share in every community. The
+        published spectral methods follow, each with its own further options in brackets.
+        One label a node: `opca`, `npca`, `rsc` (`tau`), `rsc-tau` (`tau`), `score` (`threshold`),
+        `score+` (`tau`, `gap`), `scdre`. Shares: `spacl` (`prune`), `svm-cone`, `mixed-score`
+        (`threshold`), `occam` (`tau`). Directed: `di-sim` (`tau`), `d-score` (`threshold`).
+    resolution : of modularity, as in igraph and scanpy; a higher one gives smaller communities.
+        For `leiden` (default 1), and for `auto` without K in place of its own choice.
+    hierarchy : also find nested coarser and finer `levels`. For `auto` and `leiden`.
+    max_size : split communities until none has more nodes. For `auto` without K, and `leiden`.
+    previous : an earlier `Result`, its table or its file. Communities keep their numbers, and
+        `auto` and `leiden` start from it, so that few nodes move.
+    warm_start : False solves afresh, and keeps only the numbers of `previous`.
+    fixed : a `Result`, table or file with the columns `node` and `community`. These nodes keep
+        these numbers, and the others are placed around them. For `auto` and `leiden`.
+    min_component_size : the nodes of smaller connected components get the label -1.
+    whole_graph : label every node, and run a spectral method on all components at once, as the
+        papers do.
+    min_coverage : fail if a smaller share of the nodes has a label.
+    min_modularity : fail if the modularity is lower.
+    max_churn : fail if a larger share of the nodes has changed community since `previous`.
+    require_signal : fail if the communities are no clearer than those of a random graph.
+    seed : of every random choice. The same graph, options and seed give the same result.
+    solver : for eigenvectors: `auto`, `chebyshev`, `arpack` or `lobpcg`.
+    nodes, columns, weight, directed, bipartite, count_repeats : as for `load`.
+    header, delimiter, encoding, filesystem : as for `load`.
+    threads, memory_limit, scratch, client, progress : as for `load`.
 
-    >>> import pyarrow as pa
-    >>> edges = pa.table({"a": [1, 1, 2, 3, 4, 4, 5], "b": [2, 3, 3, 4, 5, 6, 6]})
-    >>> labels = detect(edges, 2).labels
+    Returns
+    -------
+    A `Result`, with `labels` beside `nodes`, a `report` of the run, and `write(path)`.
+
+    Raises
+    ------
+    QualityError : if one of the four conditions to fail is met. It carries the `report`.
+    InputError, ParameterError, ResourceError, ConvergenceError : with the cause and the remedy.
+
+    Examples
+    --------
+    >>> import networkx
+    >>> result = detect(networkx.ring_of_cliques(3, 8))
+    >>> result.K, result.report["sizes"]
+    (3, [8, 8, 8])
+    >>> labels = detect([(1, 2), (1, 3), (2, 3), (3, 4), (4, 5), (4, 6), (5, 6)], K=2).labels
     >>> (labels == labels[0]).tolist()
     [True, True, True, False, False, False]
     """
@@ -111,14 +186,34 @@ def estimate_k(
     nodes: Any = None,
     **options: Any,
 ) -> KEstimate:
-    """Estimate the number of communities; a graph without structure has 1.
+    """Estimate the number of communities from the graph's eigenvalues.
 
-    `auto` and `bethe-hessian` (Saade, Krzakala and Zdeborova, "Spectral Clustering of Graphs with
-    the Bethe Hessian") count the eigenvalues that stand out from the noise in each large
-    component. `eigengap` reconstructs formula 4.1 of Liu et al., "Community Detection Based on the
-    L-infinity convergence of eigenvectors in DCBM", and takes the whole graph as they do.
-    docs/choosing-k.md compares them. The other options are those of `detect`.
+    The spectral methods and `mixed` use this count where K is left out. The methods `auto` and
+    `leiden` of `detect` do not: they choose their own K, which may differ.
 
+    Parameters
+    ----------
+    source : a `Graph`, or anything that `load` takes.
+    method : `auto` and `bethe-hessian` (Saade, Krzakala and Zdeborova, "Spectral Clustering of
+        Graphs with the Bethe Hessian") count the eigenvalues that stand out from the noise in each
+        large component. `eigengap` reconstructs formula 4.1 of Liu et al., "Community Detection
+        Based on the L-infinity convergence of eigenvectors in DCBM", and takes the whole graph as
+        they do; it suits dense graphs only.
+    max_k : look no further (default: 100; 30 for `eigengap`).
+    delta : for `eigengap`, a gap counts if it is above `delta * n^(3/4)`.
+    min_component_size : smaller connected components do not count.
+    seed, solver : as for `detect`; only `eigengap` uses the solver.
+    nodes, columns, weight, directed, bipartite, count_repeats : as for `load`.
+    header, delimiter, encoding, filesystem : as for `load`.
+    threads, memory_limit, scratch, client, progress : as for `load`.
+
+    Returns
+    -------
+    An object with `K`, which is 1 for a graph without structure, and with the evidence for it:
+    `eigenvalues`, `noise_edge` and `reached_max_k`.
+
+    Examples
+    --------
     >>> from bigcomm import models
     >>> estimate_k(models.planted(2000, 20_000, K=5).sample()).K
     5

@@ -30,7 +30,33 @@ class Embedding(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """Communities, in arrays that run beside `nodes`; docs/reference.md describes each."""
+    """What `bigcomm.detect` returns. What a method does not give is None.
+
+    Attributes
+    ----------
+    nodes, ids : the ids of the input as a NumPy array and as an Arrow array, sorted. The other
+        arrays of nodes run beside them.
+    sides : of a bipartite graph, the name of the column that each id came from.
+    labels : each node's community, or -1 for none. Without `previous` or `fixed`, 0 is the largest.
+    K, numbers : how many communities there are, and their numbers, rising.
+    levels : with `hierarchy=True`, nested arrays of labels, coarsest first; `labels` is one.
+    confidence : of `auto`, the chance that a label is right if the block model holds.
+    memberships : of the mixed methods, a column of shares for each of `numbers`.
+    corners, P, theta : of the mixed methods, a pure node of each community, the rates between
+        communities, and each node's factor on those rates.
+    sender, receiver : of the directed methods, a node's community in each role.
+    component : each node's connected component; 0 is the largest.
+    eigenvalues : those that a spectral method used; empty for `auto`, `leiden` and `mixed`.
+    report : the record of the run, ready for JSON: `modularity`, `sizes`, `signal`, `warnings`
+        and more.
+
+    Examples
+    --------
+    >>> import bigcomm
+    >>> result = bigcomm.detect([(1, 2), (2, 3), (3, 1), (8, 9)], nodes=[5])
+    >>> result.nodes.tolist(), result.labels.tolist()
+    ([1, 2, 3, 5, 8, 9], [0, 0, 0, -1, 1, 1])
+    """
 
     ids: pa.Array
     labels: Ints
@@ -72,9 +98,12 @@ class Result:
     def to_arrow(self) -> pa.Table:
         """The result as an Arrow table, with one row for each node.
 
-        Its columns are `node`, `community`, `status` and `component`, and whichever of `side`,
-        `level_0`, ..., `membership_0`, ..., `confidence`, `sender` and `receiver` the result has.
         DuckDB and Polars also take the `Result` itself.
+
+        Returns
+        -------
+        The columns `node`, `community`, `status` and `component`, and whichever of `side`,
+        `level_0`, ..., `membership_0`, ..., `confidence`, `sender` and `receiver` the result has.
 
         Examples
         --------
@@ -111,7 +140,11 @@ class Result:
         return self.to_arrow().__arrow_c_stream__(requested_schema)
 
     def to_pandas(self) -> Any:
-        """The table of `to_arrow` as a pandas `DataFrame`.
+        """The result as a pandas `DataFrame`, with one row for each node.
+
+        Returns
+        -------
+        The columns of `to_arrow`.
 
         Examples
         --------

@@ -67,10 +67,22 @@ class CommunityDetection(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.options = options
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Find the communities, and return the estimator. `y` is ignored.
+        """Find the communities.
 
-        `X` is a square matrix, sparse or dense, in which larger means more alike and 0 means no
-        edge. Its diagonal is ignored, and it need not be symmetric.
+        Parameters
+        ----------
+        X : a square matrix, sparse or dense, in which larger means more alike and 0 means no edge.
+            Its diagonal is ignored, and it need not be symmetric.
+        y : ignored.
+
+        Returns
+        -------
+        The estimator, with its `labels_`.
+
+        Examples
+        --------
+        >>> CommunityDetection().fit(np.kron(np.eye(2), np.ones((4, 4)))).n_clusters_
+        2
         """
         X = validate_data(self, X, accept_sparse="csr", ensure_min_samples=2)
         check_non_negative(X, type(self).__name__)

@@ -26,15 +26,24 @@ class SpectralEmbedding:
     """What `embed` returns. As an Arrow stream it has `node`, `vector_0`, `vector_1`, ...
 
     That of a bipartite graph has `side` too.
+
+    Attributes
+    ----------
+    nodes, ids : the ids of the input as a NumPy array and as an Arrow array, sorted.
+    vectors : a float32 row beside each of `nodes`; zeros for a node that was not solved.
+    eigenvalues : one for each column.
+    sides : of a bipartite graph, the column that each id came from.
+
+    Examples
+    --------
+    >>> embed([(1, 2), (2, 3), (3, 4), (4, 1), (1, 3)], 2).vectors.shape
+    (4, 2)
     """
 
     ids: pa.Array = field(repr=False)
     vectors: Floats = field(repr=False)
-    """A float32 row beside each of `nodes`; zeros for a node that was not solved."""
     eigenvalues: Floats
-    """One for each column."""
     sides: pa.DictionaryArray | None = field(default=None, repr=False)
-    """Of a bipartite graph, the column that each id came from."""
 
     @cached_property
     def nodes(self) -> Array:
@@ -42,7 +51,17 @@ class SpectralEmbedding:
         return as_numpy(self.ids)
 
     def to_arrow(self) -> pa.Table:
-        """One row for each node."""
+        """The embedding as an Arrow table, with one row for each node.
+
+        Returns
+        -------
+        The columns `node`, `side` for a bipartite graph, and `vector_0`, `vector_1`, ...
+
+        Examples
+        --------
+        >>> embed([(1, 2), (2, 3), (3, 4), (4, 1), (1, 3)], 2).to_arrow().column_names
+        ['node', 'vector_0', 'vector_1']
+        """
         columns = {"node": self.ids} | ({} if self.sides is None else {"side": self.sides})
         columns |= {f"vector_{at}": as_arrow(vector) for at, vector in enumerate(self.vectors.T)}
         return pa.Table.from_arrays(list(columns.values()), list(columns))

@@ -26,15 +26,26 @@ NODE_BYTES, LEVEL_BYTES = 64, 16  # for each node; the second on each level
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Description:
-    """What `describe` returns: three Arrow tables, and `write`."""
+    """What `describe` returns: three Arrow tables, and `write`.
+
+    Attributes
+    ----------
+    communities : `community`, `size`, `inner_weight`, `outer_weight`, `conductance` and
+        `key_members`; of a bipartite graph also `key_sides`; with levels, their rows too, and
+        `level` and `parent`.
+    links : `source`, `target` and `weight`, once for each linked pair of different communities.
+    nodes : the result's table, with `degree` and `inner_degree`.
+
+    Examples
+    --------
+    >>> result = pa.table({"node": list("abcd"), "community": [0, 0, 1, 1]})
+    >>> describe(result, [("a", "b"), ("b", "c"), ("c", "d")])
+    Description(communities=2, links=1, nodes=4)
+    """
 
     communities: pa.Table
-    """`community`, `size`, `inner_weight`, `outer_weight`, `conductance` and `key_members`; of a
-    bipartite graph also `key_sides`; with levels, their rows too, and `level` and `parent`."""
     links: pa.Table
-    """`source`, `target` and `weight`, once for each linked pair of different communities."""
     nodes: pa.Table
-    """The result's table, with `degree` and `inner_degree`."""
     _joined: Joined
     _levels: list[Communities]
     _own_level: int

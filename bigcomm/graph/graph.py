@@ -17,11 +17,22 @@ from bigcomm.io.columns import as_numpy
 class Graph:
     """What `bigcomm.load` returns. Load once, and detect many times.
 
-    `report` has the ledger of the input (`input`), `directed`, `bipartite` (None unless the
-    caller or the format said), `weighted` and `warnings`.
+    Attributes
+    ----------
+    nodes, ids : the ids as a NumPy array and as an Arrow array, sorted. A bipartite graph lists the
+        nodes of its first side, then those of its second, so an id may stand twice.
+    sides : of a bipartite graph, the name of the column that each id came from; else None.
+    n_nodes, n_edges, directed : its size and kind.
+    component, component_sizes : each node's connected component, 0 for the largest; their sizes.
+    report : the count of the rows that were read (`input`), `source`, `directed`, `bipartite` (None
+        unless the caller or the format said), `weighted` and `warnings`.
 
-    A bipartite graph lists the nodes of its first side, then those of its second. An id may then
-    stand twice in `ids`, and `sides` beside it holds the name of the column that each came from.
+    Examples
+    --------
+    >>> import bigcomm
+    >>> graph = bigcomm.load([("a", "b"), ("b", "c"), ("x", "y")])
+    >>> graph.n_nodes, graph.n_edges, graph.component_sizes.tolist()
+    (5, 3, [3, 2])
     """
 
     ids: pa.Array = field(repr=False)
@@ -39,18 +50,32 @@ class Graph:
 
     @property
     def n_nodes(self) -> int:
+        """The number of nodes, with or without an edge."""
         return len(self.ids)
 
     @property
     def n_edges(self) -> int:
+        """The number of edges, without loops and repeats."""
         return self.adjacency.entries // (1 if self.directed else 2)
 
     @property
     def directed(self) -> bool:
+        """Whether `a,b` and `b,a` are different edges."""
         return self.adjacency.reverse is not None
 
     def to_scipy(self) -> Any:
-        """A copy of the adjacency matrix as a `csr_array`, in the order of `nodes`."""
+        """Copy the adjacency matrix into this process.
+
+        Returns
+        -------
+        A SciPy `csr_array` of the weights, or of ones, in the order of `nodes`.
+
+        Examples
+        --------
+        >>> import bigcomm
+        >>> bigcomm.load([("a", "b")]).to_scipy().toarray().tolist()
+        [[0.0, 1.0], [1.0, 0.0]]
+        """
         from scipy.sparse import csr_array
 
         with start_run() as run:
@@ -60,9 +85,18 @@ class Graph:
         return csr_array((values, indices, offsets), shape=(self.n_nodes, self.n_nodes))
 
     def to_igraph(self) -> Any:
-        """An `igraph.Graph` with the ids as `name` and any weights as `weight`.
+        """Copy the graph into igraph.
 
-        A bipartite graph has `side`, and igraph's own `type`, which is True on the second side.
+        Returns
+        -------
+        An `igraph.Graph` with the ids as `name` and any weights as `weight`. A bipartite graph has
+        `side`, and igraph's own `type`, which is True on the second side.
+
+        Examples
+        --------
+        >>> import bigcomm
+        >>> bigcomm.load([("b", "a")]).to_igraph().vs["name"]
+        ['a', 'b']
         """
         import igraph
 

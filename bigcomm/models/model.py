@@ -36,6 +36,18 @@ class Model:
     """A distribution over graphs on the nodes 0..n-1. The functions of `bigcomm.models` make one.
 
     The same seed gives the same edges in the same order, whatever the number of threads.
+
+    Attributes
+    ----------
+    n, directed : the number of nodes, and whether each ordered pair is drawn by itself.
+    labels, receiver_labels, memberships, P, theta : the truth, to score a result against.
+
+    Examples
+    --------
+    >>> from bigcomm import models
+    >>> model = models.sbm([3, 2], [[1, 0], [0, 1]])
+    >>> model.labels.tolist(), model.sample().n_edges
+    ([0, 0, 0, 1, 1], 4)
     """
 
     _rates: Rates

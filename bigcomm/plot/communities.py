@@ -29,6 +29,10 @@ def sizes(result: Any, *, ax: Axes | None = None) -> Axes:
     result : a `Result`, its table or file, or labels.
     ax : the axes to draw on, which are returned; by default those of a new figure.
 
+    Returns
+    -------
+    The axes that it drew on.
+
     Examples
     --------
     >>> [int(bar.get_height()) for bar in sizes([0, 0, 1]).patches]
@@ -65,6 +69,10 @@ def adjacency(result: Any, graph: Any, *, ax: Axes | None = None) -> Axes:
     result : a `Result`, its table or file, or labels beside the graph's nodes.
     graph : a `Graph`, or anything that `load` takes.
     ax : the axes to draw on, which are returned; by default those of a new figure.
+
+    Returns
+    -------
+    The axes that it drew on.
 
     Examples
     --------
@@ -110,6 +118,10 @@ def drawing(result: Any, graph: Any, *, title: str = "", ax: Axes | None = None)
     graph : a `Graph`, or anything that `load` takes.
     title : shown above it, as it is written.
     ax : the axes to draw on, which are returned; by default those of a new figure.
+
+    Returns
+    -------
+    The axes that it drew on.
 
     Examples
     --------

@@ -24,6 +24,10 @@ def phase_diagram(result: Result | Signal, *, ax: Axes | None = None) -> Axes:
     result : a `Result`, or the `signal` of its report.
     ax : the axes to draw on, which are returned; by default those of a new figure.
 
+    Returns
+    -------
+    The axes that it drew on.
+
     Examples
     --------
     >>> import bigcomm
@@ -70,6 +74,10 @@ def error_map(
     title : shown above it.
     most : the error shown as white; by default the largest.
     ax : the axes to draw on, which are returned; by default those of a new figure.
+
+    Returns
+    -------
+    The axes that it drew on.
 
     Examples
     --------

@@ -25,6 +25,10 @@ def spectrum(result: Any, graph: Any = None, *, ax: Axes | None = None) -> Axes:
     graph : a `Graph`, or anything that `load` takes; not for an estimate.
     ax : the axes to draw on, which are returned; by default those of a new figure.
 
+    Returns
+    -------
+    The axes that it drew on.
+
     Examples
     --------
     >>> import bigcomm
@@ -66,6 +70,10 @@ def k_against_delta(estimate: KEstimate, *, ax: Axes | None = None) -> Axes:
     estimate : what `estimate_k(..., method="eigengap")` returned.
     ax : the axes to draw on, which are returned; by default those of a new figure.
 
+    Returns
+    -------
+    The axes that it drew on.
+
     Examples
     --------
     >>> import bigcomm
@@ -100,6 +108,10 @@ def embedding(
     graph : a `Graph`, or anything that `load` takes.
     cone : keep the degrees, so that hubs lie far out along their rays.
     ax : the axes to draw on, which are returned; by default those of a new figure.
+
+    Returns
+    -------
+    The axes that it drew on.
 
     Examples
     --------

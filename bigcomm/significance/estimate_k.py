@@ -22,19 +22,33 @@ DELTAS = np.geomspace(1e-4, 1, 401)
 
 @dataclass(frozen=True, eq=False)
 class KEstimate:
-    """An estimate of the number of communities, with the evidence for it."""
+    """What `bigcomm.estimate_k` returns: the number of communities, with the evidence for it.
+
+    Attributes
+    ----------
+    K : at least 1.
+    method, delta : as used; `delta` is None except for `eigengap`.
+    eigenvalues : largest magnitude first: those past the noise edge or, for `eigengap`, those
+        compared.
+    reached_max_k : whether the search stopped at `max_k`, so that there may be more communities.
+    noise_edge : the magnitude above which an eigenvalue counts; None for `eigengap`.
+    sweep : for `eigengap`, the formula's value (which can be 0) at each delta from 0.0001 to 1.
+
+    Examples
+    --------
+    >>> import bigcomm
+    >>> estimate = bigcomm.estimate_k(bigcomm.models.planted(2000, 20_000, K=5).sample())
+    >>> estimate.K, len(estimate.eigenvalues), estimate.reached_max_k
+    (5, 5, False)
+    """
 
     K: int
     method: str
     eigenvalues: Floats
-    """Largest magnitude first: those past the noise edge or, for `eigengap`, those compared."""
     reached_max_k: bool
-    """Whether the search stopped at `max_k`, so that there may be more communities."""
     noise_edge: float | None = None
-    """The magnitude above which an eigenvalue counts; None for `eigengap`."""
     delta: float | None = None
     sweep: dict[float, int] = field(default_factory=dict, repr=False)
-    """For `eigengap`, the formula's value (which can be 0) at each delta from 0.0001 to 1."""
 
 
 def check_choice(method: str, max_k: int | None, delta: float) -> tuple[str, int]:

@@ -8,22 +8,35 @@ from bigcomm.errors import ParameterError
 
 @dataclass(frozen=True)
 class Separation:
-    """The separation of a standard network, beside the limits that it must pass."""
+    """The separation of a standard network, beside the limits that it must pass.
+
+    Attributes
+    ----------
+    separation : |p_in - p_out| / sqrt(max(p_in, p_out)): the left side of Qing's equation 1.
+    threshold : sqrt(log(n) / n): the right side of equation 1.
+    alternative : their ratio: the left side of equation 2. Consistent estimation needs it well
+        above 1.
+    sharp_threshold : log(n) / n: the edge probability from which a random graph is connected
+        (equation 3).
+    connected : whether the mean edge probability reaches the sharp threshold.
+    exact_recovery : whether |sqrt(p_in) - sqrt(p_out)| > sqrt(K log(n) / n), so that every label
+        can be found.
+    signal_to_noise : the Kesten-Stigum ratio. Below 1, no known fast method beats a guess in a
+        sparse graph.
+
+    Examples
+    --------
+    >>> separation(1000, 0.09, 0.01).connected
+    True
+    """
 
     separation: float
-    """|p_in - p_out| / sqrt(max(p_in, p_out)): the left side of Qing's equation 1."""
     threshold: float
-    """sqrt(log(n) / n): the right side of equation 1."""
     alternative: float
-    """Their ratio: the left side of equation 2. Consistent estimation needs it well above 1."""
     sharp_threshold: float
-    """log(n) / n: the edge probability from which a random graph is connected (equation 3)."""
     connected: bool
-    """Whether the mean edge probability reaches the sharp threshold."""
     exact_recovery: bool
-    """Whether |sqrt(p_in) - sqrt(p_out)| > sqrt(K log(n) / n), so that every label can be found."""
     signal_to_noise: float
-    """The Kesten-Stigum ratio. Below 1, no known fast method beats a guess in a sparse graph."""
 
 
 def separation(n: int, p_in: float, p_out: float, K: int = 2) -> Separation:

@@ -29,18 +29,28 @@ BOUNDS = {
 
 @dataclass(frozen=True)
 class ErrorRates:
-    """Bounds on the largest error of any node. They leave constants out: compare, do not read."""
+    """Bounds on the largest error of any node. They leave constants out: compare, do not read.
+
+    Attributes
+    ----------
+    eigenspace : on a row of the projection on the leading eigenvectors (Lemma 2, or 5 with theta).
+    theorem : on a node's memberships, in the 1-norm (Theorem 1, or 2 with theta).
+    corollary : the same for few, balanced communities (Corollary 1, or 2 with theta).
+    density : the left side over the right of assumption A1 (or A2); the bounds need at least 1.
+    signal : the K-th singular value of the expected adjacency, over the order that the lemma needs.
+
+    Examples
+    --------
+    >>> memberships = np.repeat(np.eye(2), 500, axis=0)
+    >>> error_rates(memberships, [[0.5, 0.1], [0.1, 0.5]]).density > 1
+    True
+    """
 
     eigenspace: float
-    """On a row of the projection on the leading eigenvectors (Lemma 2, or 5 with theta)."""
     theorem: float
-    """On a node's memberships, in the 1-norm (Theorem 1, or 2 with theta)."""
     corollary: float
-    """The same for few, balanced communities (Corollary 1, or 2 with theta)."""
     density: float
-    """The left side over the right of assumption A1 (or A2); the bounds need at least 1."""
     signal: float
-    """The K-th singular value of the expected adjacency, over the order that the lemma needs."""
 
 
 def error_rates(memberships: ArrayLike, P: ArrayLike, theta: ArrayLike | None = None) -> ErrorRates:

@@ -32,7 +32,13 @@ CLASSICAL_SEPARATION = CLASSICAL_THRESHOLD**0.5
 
 
 class Verdict(StrEnum):
-    """What the criterion says of a bound."""
+    """What the criterion says of a bound. Each verdict equals its text.
+
+    Examples
+    --------
+    >>> criterion("sqrt(log(n) / (rho * n)) / sigma").verdict == Verdict.OPTIMAL == "optimal"
+    True
+    """
 
     OPTIMAL = "optimal"
     SUB_OPTIMAL = "sub-optimal"
@@ -43,16 +49,26 @@ class Verdict(StrEnum):
 
 @dataclass(frozen=True)
 class Criterion:
-    """The outcome of the four steps. An order is None where the bound does not give it."""
+    """The outcome of the four steps. An order is None where the bound does not give it.
+
+    Attributes
+    ----------
+    verdict : how the conditions below compare with the classical ones.
+    bound : the bound in the standard network.
+    separation : what |p_in - p_out| / sqrt(max(p_in, p_out)) must outgrow (Qing's Table 1).
+    alternative : the same, over sqrt(log(n) / n) (Table 2).
+    sharp_threshold : what the edge probability of an Erdos-Renyi graph must outgrow (Table 1).
+
+    Examples
+    --------
+    >>> print(criterion("sqrt(log(n) / (rho * n)) / sigma").sharp_threshold)
+    log(n)/n
+    """
 
     bound: Order
-    """The bound in the standard network."""
     separation: Order | None
-    """What |p_in - p_out| / sqrt(max(p_in, p_out)) must outgrow (Qing's Table 1)."""
     alternative: Order | None
-    """The same, over sqrt(log(n) / n) (Table 2)."""
     sharp_threshold: Order | None
-    """What the edge probability of an Erdos-Renyi graph must outgrow (Table 1)."""
     verdict: Verdict
 
 
