@@ -9,11 +9,10 @@ embed       gives each node coordinates, for another model
 The modules `models`, `metrics`, `plot`, `theory` and `sklearn` draw random graphs, score labels,
 make pictures, give the limits of recovery, and hold a scikit-learn clusterer.
 
->>> import bigcomm
->>> edges = [("a", "b"), ("b", "c"), ("c", "a"), ("x", "y"), ("y", "z"), ("z", "x")]
->>> result = bigcomm.detect(edges)
->>> [sorted(members) for members in result.sets()]
-[['a', 'b', 'c'], ['x', 'y', 'z']]
+>>> import bigcomm, networkx
+>>> result = bigcomm.detect(networkx.barbell_graph(6, 0))
+>>> sorted(result.sets(), key=min)
+[{0, 1, 2, 3, 4, 5}, {6, 7, 8, 9, 10, 11}]
 
 Names load on first use, so importing the package costs nothing.
 """

@@ -147,13 +147,13 @@ def detect(source: Any, K: int | None = None, *, nodes: Any = None, **options: A
 
     Examples
     --------
-    >>> import networkx
-    >>> result = detect(networkx.ring_of_cliques(3, 8))
-    >>> result.K, result.report["sizes"]
-    (3, [8, 8, 8])
-    >>> labels = detect([(1, 2), (1, 3), (2, 3), (3, 4), (4, 5), (4, 6), (5, 6)], K=2).labels
-    >>> (labels == labels[0]).tolist()
-    [True, True, True, False, False, False]
+    >>> from bigcomm import models
+    >>> graph = models.sbm([60, 40], [[0.4, 0.02], [0.02, 0.4]]).sample()
+    >>> result = detect(graph)
+    >>> result.K, result.report["sizes"], result.labels[[0, 99]].tolist()
+    (2, [60, 40], [0, 1])
+    >>> detect(graph, 2, method="score+", previous=result).report["previous"]["moved"]
+    0
     """
     gates, resources = Gates(**pick(options, Gates)), pick(options, start_run)
     reading = ReadOptions(**pick(options, ReadOptions))

@@ -53,9 +53,10 @@ class Result:
     Examples
     --------
     >>> import bigcomm
-    >>> result = bigcomm.detect([(1, 2), (2, 3), (3, 1), (8, 9)], nodes=[5])
-    >>> result.nodes.tolist(), result.labels.tolist()
-    ([1, 2, 3, 5, 8, 9], [0, 0, 0, -1, 1, 1])
+    >>> graph = bigcomm.models.sbm([60, 40], [[0.4, 0.02], [0.02, 0.4]]).sample()
+    >>> result = bigcomm.detect(graph)
+    >>> result.nodes[58:62].tolist(), result.labels[58:62].tolist()
+    ([58, 59, 60, 61], [0, 0, 1, 1])
     """
 
     ids: pa.Array
