@@ -1,7 +1,5 @@
 """Where moves and mergers find nothing clear: faint communities, disassortative groups, or none."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from bigcomm.arrays import Ints
@@ -13,11 +11,9 @@ from bigcomm.engine.run import Run
 from bigcomm.linalg.leading import leading_eigenpairs
 from bigcomm.linalg.operators import regularized_laplacian
 from bigcomm.methods.found import Found
-from bigcomm.partition.label_propagation import connect
 from bigcomm.partition.levels import Level, renumber
 from bigcomm.partition.splitting import grow_seeds
-from bigcomm.significance.estimate_k import choose_k
-from bigcomm.significance.partition_test import pair_evidence
+from bigcomm.significance.partition_test import count_groups, pair_evidence, stands_out
 
 NEAR = 0.9  # of the modularity that the moves reached
 SHARP = 0.3  # a rate between communities, over chance, that no fit to noise reaches
@@ -32,7 +28,7 @@ def faint(base: Level, modular: Found | None, rng: np.random.Generator, run: Run
     spectral ones are preferred wherever they come near it, or describe the graph better.
     """
     modular = modular if modular and modular.test(run) else None
-    K, assortative = count_groups(base, SPECTRAL_K, run)
+    K, assortative = count_groups(base.graph, SPECTRAL_K, run)
     if assortative:
         found = Found.refined(base, spectral_start(base, K, True, rng, run), K, "one", run)
         if (
@@ -43,8 +39,7 @@ def faint(base: Level, modular: Found | None, rng: np.random.Generator, run: Run
             return found
     if K > 1 and not modular and (found := disassortative(base, K, None, rng, run)).stands_out:
         return found
-    whole = connect(base.graph, np.zeros(base.n, np.int32), run)
-    return modular or Found.given(base, whole, None, run)
+    return modular or Found.connected(base, np.zeros(base.n, np.int32), run)
 
 
 def _is_better(modular: Blocks, spectral: Blocks) -> bool:
@@ -53,10 +48,12 @@ def _is_better(modular: Blocks, spectral: Blocks) -> bool:
     return modular.mixing < SHARP or modular.saving > spectral.saving
 
 
-def count_groups(base: Level, most: int, run: Run) -> tuple[int, bool]:
-    """The eigenvalues past the noise, and whether any of them speaks of dense communities."""
-    estimate = choose_k(base.graph, replace(run, warnings=[]), max_k=most)
-    return estimate.K, bool((estimate.eigenvalues > 0).sum() > 1)
+def lacks_communities(base: Level, modular: Ints, K: int, run: Run) -> bool:
+    """Whether modularity's labels fail the test, and only negative eigenvalues stand out."""
+    if stands_out(base, modular, Blocks.under(base, modular, run), run):
+        return False
+    count, assortative = count_groups(base.graph, K, run)
+    return count > 1 and not assortative
 
 
 def disassortative(

@@ -26,6 +26,7 @@ class Found:
     dropped: Mask  # the communities beyond K, which are whole components
     stands_out: bool | None = None
     disassortative: bool = False  # in some component, the groups are of that kind
+    fine: bool = False  # they are at the likelihood's scale
 
     @classmethod
     def of(cls, base: Level, labels: Ints, beliefs: Beliefs, K: int | None, run: Run) -> "Found":
@@ -54,6 +55,11 @@ class Found:
     ) -> "Found":
         """With these very labels."""
         return cls.of(base, labels, propagate(base, labels, run, "modular", frozen), K, run)
+
+    @classmethod
+    def connected(cls, base: Level, labels: Ints, run: Run) -> "Found":
+        """With these labels, once each community is in one piece."""
+        return cls.given(base, connected(base, labels, None, run), None, run)
 
     @classmethod
     def around(cls, base: Level, nodes: Mask, part: "Found", K: int, run: Run) -> "Found":
