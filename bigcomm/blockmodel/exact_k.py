@@ -24,11 +24,16 @@ def at_least(level: Level, K: int, rng: np.random.Generator, run: Run) -> Level:
     return level
 
 
-def exactly(level: Level, K: int, rng: np.random.Generator, run: Run) -> Ints:
-    """K communities, and beside them any components that explain too little to be among them."""
+def exactly(
+    level: Level, K: int, rng: np.random.Generator, run: Run, resolution: float | None = None
+) -> Ints:
+    """K communities, and beside them any components that explain too little to be among them.
+
+    After the mergers, nodes move at this `resolution`, or at the likelihood's.
+    """
     if level.n >= K:
         merged = merge(level, run, K)
-        return uncoarsen(merged, Blocks.of(merged).resolution, rng, run)
+        return uncoarsen(merged, resolution or Blocks.of(merged).resolution, rng, run)
     base, labels = level.base, level.labels()
     if 2 * level.n >= K:  # the splits that lose least
         halving = Halving.of(base, labels, rng, run)

@@ -41,7 +41,9 @@ def _merge_round(level: Level, K: int | None, drop: bool, run: Run) -> Ints:
         order = np.argsort(-gains, kind="stable")
         wanted = np.count_nonzero(partners[order[: n - K]] >= 0)
         most = min(wanted, max(wanted // 4 + 1, K // 4))
-        order = order[partners[order] >= 0][: 2 * most]  # the two of a merger often choose each other
+        order = order[partners[order] >= 0][
+            : 2 * most
+        ]  # the two of a merger often choose each other
         least = np.full(n, gains[order].min(initial=0) * (1 + 1e-9) - 1e-9)
     labels = np.arange(n, dtype=np.int32)
     kernels.join_partners(order, partners, links, groups, sums, least, most, labels)

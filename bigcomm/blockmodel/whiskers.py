@@ -9,6 +9,7 @@ import numpy as np
 from bigcomm.arrays import Mask
 from bigcomm.blockmodel.likelihood import Blocks
 from bigcomm.engine.run import Run
+from bigcomm.graph.components import find_components
 from bigcomm.graph.mixing import weight_inside
 from bigcomm.partition.levels import Level
 
@@ -16,7 +17,7 @@ CLOSED = 0.2  # the conductance of a whisker, at most
 LEAST_BODY = 1 / 16  # of the nodes: with less beside them, the whiskers are the graph
 
 
-def find_whiskers(level: Level, K: int) -> Mask:
+def find_whiskers(level: Level, K: int, run: Run) -> Mask:
     """The groups that are whiskers, if the rest of the graph has K large ones or is unresolved."""
     blocks, sizes, linked = Blocks.of(level), level.sizes, level.graph.counts > 0
     edges = blocks.inside / blocks.total * level.base.graph.entries / 2
@@ -27,8 +28,14 @@ def find_whiskers(level: Level, K: int) -> Mask:
         return whiskers & False
     shares = np.sort(body.sizes)[::-1] / body.sizes.sum()
     large = np.count_nonzero(shares > 0.1 / K)
-    unresolved = 2 * large <= K and (large == 1 or body.saving < body.entropy.sum())
-    return whiskers & (shares[:K].sum() > 0.9 and (large >= K or unresolved))
+    unresolved = (
+        large < K and shares[0] > 1 / 4 and (large == 1 or body.saving < body.entropy.sum())
+    )
+    if shares[:K].sum() <= 0.9 or not (large >= K or unresolved):
+        return whiskers & False
+    # In a road map, what is left would lie in pieces.
+    pieces = find_components(level.graph.subgraph(~whiskers & linked, run), run).numbers
+    return whiskers & (np.bincount(pieces, body.sizes).max() > 0.9 * body.sizes.sum())
 
 
 def body_nodes(level: Level, whiskers: Mask, run: Run) -> Mask:

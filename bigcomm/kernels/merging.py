@@ -83,7 +83,9 @@ def find_partners(
         for entry in range(first, stop):
             link, other = weights[entry] if len(weights) else 1.0, indices[entry]
             rate = link / groups[np.uint32(other), 1]
-            if (2 * link <= most and rate <= its_rate) or (2 * rate <= densest and link <= its_link):
+            if (2 * link <= most and rate <= its_rate) or (
+                2 * rate <= densest and link <= its_link
+            ):
                 continue
             gain = _merger(groups, start + row, np.int64(other), link / sums[4], sums)[0]
             if gain > gains[row]:

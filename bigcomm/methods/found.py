@@ -88,6 +88,10 @@ class Found:
     def evidence(self) -> float:
         return float(self.blocks.evidence[~self.dropped].sum())
 
+    def merit(self) -> float:
+        """Where the evidence is close, modularity decides: real groups agree better with it."""
+        return self.evidence() * max(self.blocks.modularity, 1e-9) ** 0.2
+
     def test(self, run: Run) -> bool:
         if self.stands_out is None:
             kept = self.blocks.only(~self.dropped)

@@ -34,7 +34,7 @@ def search_free(base: Level, rng: np.random.Generator, run: Run) -> Found:
     """Take the likelihood's scale where modularity only joins strangers, and else modularity's."""
     survey = Survey.of(base, None, rng, run)
     fine = survey.fine
-    if survey.proven and (whiskers := find_whiskers(fine, 1)).any():
+    if survey.proven and (whiskers := find_whiskers(fine, 1, run)).any():
         body = (~whiskers & (fine.graph.counts > 0))[fine.labels()]
         if (part := search_free(part_of(base, body, run), rng, run)).stands_out:
             return Found.connected(base, fine.labels(), run).with_part(body, part, None, run)
@@ -56,7 +56,7 @@ def search_k(
 ) -> Found:
     """Bring a natural scale to K communities. Without `spectral`, faint ones are not sought."""
     survey = Survey.of(base, K, rng, run)
-    fine, whiskers = survey.fine, find_whiskers(survey.fine, K)
+    fine, whiskers = survey.fine, find_whiskers(survey.fine, K, run)
     if K <= np.count_nonzero(body := body_nodes(fine, whiskers, run)) < base.n:
         part = search_k(part_of(base, body, run), K, rng, run, spectral)
         if K == 1 or (part.test(run) and not part.disassortative):
@@ -83,10 +83,11 @@ def _likeliest(survey: Survey, K: int, spectral: bool, rng: np.random.Generator,
     """Refine a start from the scale that suits the graph; with effort to spare, all others too."""
     fine, base = survey.fine, survey.fine.base
     modular = not survey.proven or (not survey.blocklike and fine.n >= K)
-    levels = [at_least(survey.coarse, K, rng, run)] if modular else [fine]
+    first = at_least(survey.coarse, K, rng, run) if modular else fine
+    starts = [exactly(first, K, rng, run, 1.0 if modular else None)]
     if survey.spare:
-        levels += [level for each in survey.scales for level in each[:2] if level.n >= K]
-    starts = [exactly(level, K, rng, run) for level in dict.fromkeys(levels)]
+        levels = (level for each in survey.scales for level in each[:2] if level.n >= K)
+        starts += [exactly(level, K, rng, run) for level in dict.fromkeys(levels)]
     own = not modular and np.count_nonzero(fine.graph.counts) <= K
     rates: Rates = "each" if own else "modular" if survey.proven and not survey.spare else "one"
     candidates = [Found.refined(base, start, K, rates, run) for start in starts]
@@ -94,7 +95,7 @@ def _likeliest(survey: Survey, K: int, spectral: bool, rng: np.random.Generator,
         start = spectral_start(base, K, True, rng, run)
         candidates.append(Found.refined(base, start, K, rates, run))
         candidates.append(Found.given(base, connected(base, start, K, run), K, run))
-    return _regrouped(max(candidates, key=Found.evidence), K, rates, survey.spare, rng, run)
+    return _regrouped(max(candidates, key=Found.merit), K, rates, survey.spare, rng, run)
 
 
 def _at_modular_scale(survey: Survey, rng: np.random.Generator, run: Run) -> Ints:
@@ -129,5 +130,5 @@ def _regrouped(
     for _ in range(rounds):
         labels = regroup(found.base, found.labels, K, rng, run)
         other = Found.refined(found.base, labels, K, rates, run)
-        found = max(found, other, key=Found.evidence if K else lambda each: each.blocks.saving)
+        found = max(found, other, key=Found.merit if K else lambda each: each.blocks.saving)
     return found
