@@ -50,6 +50,8 @@ class _Columns(argparse.Action):
     """`--columns a b` or `--columns a,b`."""
 
     def __call__(self, parser: Any, namespace: Any, values: Any, option_string: Any = None) -> None:
+        if namespace.edges is None and len(values) > (1 if "," in values[0] else 2):
+            parser.error("--columns takes all the words that follow it, so put EDGES before it")
         names = values[0].split(",") if len(values) == 1 else values
         namespace.columns = [_column(name) for name in names]
 

@@ -171,7 +171,10 @@ def _left_out(columns: Columns, positions: tuple[int, ...], guessed: bool) -> li
     elif least[told[0]] is None:
         advice = "; pass columns= if it is an end, or weight=False"
     else:
-        advice = f"; pass weight={left} to use it as the weight, or weight=False"
+        advice = (
+            ", so a row is an edge whatever its value; "
+            f"pass weight={left} to use it as the weight, or weight=False"
+        )
     return [
         f"{columns.table}: columns {first} and {second} are the edge, and the further column "
         f"{left} is left out{advice} to silence this"

@@ -88,7 +88,8 @@ def mixed(graph: Adjacency, K: int, run: Run) -> Fit:
     docs/mixed.md explains the steps.
     """
     start = auto(graph, K, run)
-    labels, body = nondegenerate_partition(graph, start.labels, K, run)
+    # A node without edges has no label, and ends without one wherever it starts.
+    labels, body = nondegenerate_partition(graph, np.maximum(start.labels, 0), K, run)
     neighbours = count_neighbours(graph, labels, body, K, run)
     weights, vertices = corner_weights(neighbours, run)
     rates = neighbours.rates(weights, vertices, run) * graph.mean_degree

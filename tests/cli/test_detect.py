@@ -55,6 +55,14 @@ def test_info(capsys):
     assert json.loads(capsys.readouterr().out)["largest_components"] == [600]
 
 
+@pytest.mark.parametrize("columns", [["source,target"], ["source", "target"]])
+def test_columns_that_swallow_the_file_are_named_as_the_cause(columns, capsys):
+    with pytest.raises(SystemExit):
+        main(["info", "--columns", *columns, "edges.csv"])
+    assert "put EDGES before it" in capsys.readouterr().err
+    assert main(["info", "--columns", *columns, "--threads", "1", "edges.csv"]) == 0
+
+
 @pytest.mark.parametrize(
     ("words", "code", "message"),
     [

@@ -50,8 +50,13 @@ def test_every_method_gives_one_table_on_all_engines(method, parts, client, no_r
     assert not os.listdir(tmp_path)
 
 
-@pytest.mark.parametrize("method", ["auto", "leiden"])
-@pytest.mark.parametrize("option", ["hierarchy", "max_size", "previous", "fixed", "resolution"])
+@pytest.mark.parametrize(
+    ("method", "option"),
+    [
+        *(("auto", option) for option in ("hierarchy", "previous", "fixed")),
+        *(("leiden", option) for option in ("max_size", "previous", "resolution")),
+    ],
+)
 def test_every_option_gives_one_table_on_all_engines(method, option, parts, client, no_room):
     earlier = bigcomm.detect(parts / "part-0.parquet").to_arrow()
     value = {"max_size": 900, "previous": earlier, "fixed": earlier[::50], "resolution": 1.5}
@@ -83,8 +88,8 @@ def test_cluster_maps_ids_as_one_machine_does(client, tmp_path, monkeypatch):
         bigcomm.load(tmp_path, client=client)
 
 
-@pytest.mark.parametrize("moment", [3, 12])
-def test_a_worker_is_killed_mid_run(moment, parts, client, monkeypatch):
+@pytest.mark.parametrize(("method", "K", "moment"), [("rsc", 3, 3), ("leiden", None, 12)])
+def test_a_worker_is_killed_mid_run(method, K, moment, parts, client, monkeypatch):
     client.wait_for_workers(2)
     victim = min(client.run(os.getpid).values())
     passes, send = [], ClusterStore._pass
@@ -96,9 +101,9 @@ def test_a_worker_is_killed_mid_run(moment, parts, client, monkeypatch):
         return send(*args)
 
     monkeypatch.setattr(ClusterStore, "_pass", counted)
-    result = bigcomm.detect(parts, 3, method="rsc", client=client)
+    result = bigcomm.detect(parts, K, method=method, client=client)
     assert victim not in client.run(os.getpid).values()
-    assert result.to_arrow() == bigcomm.detect(parts, 3, method="rsc").to_arrow()
+    assert result.to_arrow() == bigcomm.detect(parts, K, method=method).to_arrow()
 
 
 def test_too_little_disk_is_refused_early(parts, no_room, monkeypatch):

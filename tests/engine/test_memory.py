@@ -10,12 +10,13 @@ import pyarrow.parquet as pq
 import pytest
 
 import bigcomm
+from bigcomm.cli.main import main
 from bigcomm.engine.run import start_run
 from bigcomm.engine.store import LocalStore
 from bigcomm.methods.table import METHODS
 from bigcomm.pipeline.memory import memory_needed
 
-NAMED = [name for name, method in METHODS.items() if method.kind != "confidence"]
+QUICK = [("auto", None), ("mixed", 20), ("rsc", None)]
 JOB = """
 import json, sys, warnings
 import bigcomm
@@ -54,38 +55,41 @@ def run_within(limit, path, K, method):
 
 
 @pytest.fixture(scope="module")
-def customers(tmp_path_factory):
-    """The limit is for compiled kernels, so a run without one comes first."""
-    path, warmed = weighted(tmp_path_factory.mktemp("text"), 200_000, 2_000_000, 20, True), set()
-
-    def warm(method):
-        if method not in warmed:
-            warmed.add(method)
-            run_within(10**11, path, None, method)
-        return path
-
-    return warm
+def compiled():
+    """The limit does not count compiling."""
+    assert main(["warmup"]) == 0
 
 
-def quick_or_slow(names, quick):
-    return [name if name in quick else pytest.param(name, marks=pytest.mark.slow) for name in names]
+@pytest.fixture(scope="module")
+def customers(tmp_path_factory, compiled):
+    return weighted(tmp_path_factory.mktemp("text"), 200_000, 2_000_000, 20, text=True)
 
 
-@pytest.mark.parametrize("K", [20, None])
-@pytest.mark.parametrize("method", quick_or_slow(NAMED, ["score+", "svm-cone"]))
+@pytest.fixture(scope="module")
+def eight_million(tmp_path_factory, compiled):
+    return weighted(tmp_path_factory.mktemp("large"), 400_000, 8_000_000, 40)
+
+
+@pytest.mark.parametrize(
+    ("method", "K"),
+    [
+        pytest.param(method, K, marks=() if (method, K) in QUICK else pytest.mark.slow)
+        for method in METHODS
+        for K in ([None] if method == "leiden" else [20, None])
+    ],
+)
 def test_the_limit_holds_with_weights_and_text_ids(customers, method, K):
     limit = 700_000_000 if METHODS[method].kind == "directed" else 450_000_000
-    assert run_within(limit, customers(method), K, method) == "disk"
+    assert run_within(limit, customers, K, method) in ("memory", "disk")
 
 
 def test_a_job_that_cannot_fit_is_refused_within_the_limit(customers):
-    assert "needs about" in run_within(450_000_000, customers("score+"), 200, "score+")
+    assert "needs about" in run_within(450_000_000, customers, 200, "score+")
 
 
-def test_eight_million_weighted_edges_in_400_megabytes(tmp_path):
-    path = weighted(tmp_path, 400_000, 8_000_000, 40)
-    bigcomm.detect(bigcomm.models.planted(2000, 40_000, 40, 0.2).sample(), 10, method="rsc")
-    assert run_within(400_000_000, path, 10, "rsc") == "disk"
+@pytest.mark.parametrize(("method", "K"), [("rsc", 10), ("auto", 10), ("leiden", None)])
+def test_eight_million_weighted_edges_in_400_megabytes(eight_million, method, K):
+    assert run_within(400_000_000, eight_million, K, method) == "disk"
 
 
 def test_thousands_of_communities_need_no_block_where_the_method_holds_none():

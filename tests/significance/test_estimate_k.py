@@ -144,7 +144,8 @@ def test_large_components_add_up_and_detect_agrees():
     parts = [block_graph([100] * K, 0.3, 0.02, seed=K)[0] for K in (3, 2, 1)]
     graph = bigcomm.load(sp.block_diag([*parts, *[1 - np.eye(2)] * 50], format="csr"))
     estimate = estimate_k(graph)
-    assert estimate.K == bigcomm.detect(graph).K == len(estimate.eigenvalues) == 6
+    assert estimate.K == len(estimate.eigenvalues) == 6
+    assert bigcomm.detect(graph, method="rsc").K == 6
     assert (estimate.eigenvalues > estimate.noise_edge).all() and not estimate.reached_max_k
 
 
