@@ -63,6 +63,7 @@ def main(arguments: list[str] | None = None) -> None:
     job, _ = harness.make_job(args)
 
     def detect(path=job.path, K=job.K, **options):
+        K = None if args.method == "leiden" else K
         return bigcomm.detect(path, K, method=args.method, **options).labels
 
     options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
@@ -85,6 +86,7 @@ def main(arguments: list[str] | None = None) -> None:
             calls = {"one machine": detect, "cluster": lambda: detect(client=client)}
             for record in harness.time_in_turn(calls, args.rounds):
                 figures[f"{record['contender']}, seconds"] = record["seconds"]
+            figures["ratio"] = figures["cluster, seconds"] / figures["one machine, seconds"]
             figures["bytes a node in one product"] = product_bytes(job.path, client)
             figures["milliseconds for an empty pass"] = 1e3 * pass_seconds(job.path, client)
             victim = min(client.run(os.getpid).values())
@@ -92,6 +94,7 @@ def main(arguments: list[str] | None = None) -> None:
             began = time.perf_counter()
             figures["ARI with a worker killed"] = bigcomm.metrics.ari(labels, detect(client=client))
             figures["seconds with a worker killed"] = time.perf_counter() - began
+            assert victim not in client.run(os.getpid).values(), "the run ended before the kill"
     harness.print_table(["figure", "value"], list(figures.items()))
     harness.save(args, figures)
 
