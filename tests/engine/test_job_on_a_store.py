@@ -80,6 +80,18 @@ def test_the_real_command_keeps_the_table_when_a_gate_fails(store):
     assert json.loads(command("evaluate", table, table).stdout)["nodes"] == len(before)
 
 
+def test_fixed_nodes_the_page_and_the_picture(store):
+    table = "s3://shop/more/communities.parquet"
+    assert main(night("s3://shop/log", "more", "--method", "leiden")) == 0
+    before = fetch(store, "more/communities.parquet")
+    assert main(night("s3://shop/log/day=0", "fixed", "--fixed", table)) == 0
+    assert fetch(store, "fixed/communities.parquet")["community"] == before["community"]
+    for command, name in (("describe", "page.html"), ("plot", "page.svg")):
+        assert main([command, "s3://shop/log", table, "-o", f"s3://shop/more/{name}"]) == 0
+        with store.open_input_stream(f"shop/more/{name}") as stream:
+            assert b"<svg" in stream.read()
+
+
 def test_a_file_system_serves_the_edges_and_the_earlier_results(store):
     options = {"bipartite": True, "filesystem": store}
     first = bigcomm.detect("shop/log", 3, **options)
