@@ -1,4 +1,18 @@
-"""Community detection for large sparse graphs.
+"""Community detection for large sparse graphs: edges in, a community for each node out.
+
+detect      finds the communities, and returns a `Result`
+describe    says what each community is, in tables and on a page
+load        reads a `Graph`, to use many times
+estimate_k  counts the communities that the eigenvalues show
+embed       gives each node coordinates, for another model
+
+The modules `models`, `metrics`, `plot`, `theory` and `sklearn` draw random graphs, score labels,
+make pictures, give the limits of recovery, and hold a scikit-learn clusterer.
+
+>>> import bigcomm, networkx
+>>> result = bigcomm.detect(networkx.barbell_graph(6, 0))
+>>> sorted(result.sets(), key=min)
+[{0, 1, 2, 3, 4, 5}, {6, 7, 8, 9, 10, 11}]
 
 Names load on first use, so importing the package costs nothing.
 """
@@ -16,7 +30,7 @@ from bigcomm.errors import (
     ResourceError,
 )
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "BigcommError",
     "BigcommWarning",
