@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints
+from bigcomm.arrays import Floats, Ints, sum_by
 from bigcomm.blockmodel.exact_k import connected, exactly
 from bigcomm.blockmodel.likelihood import Blocks
 from bigcomm.blockmodel.merging import merge
@@ -80,9 +80,10 @@ def _hold(
     reviewed = (rng.random(level.n) < share).take(labels)
     refined = refine(level, labels, resolution or 1.0, rng, run, reviewed)
     coarser = level.aggregate(np.where(reviewed, refined, groups), run)
-    nodes, communities = coarser.labels(level), np.empty(coarser.n, np.int32)
+    nodes = coarser.labels(level)
+    communities: Ints = np.empty(coarser.n, np.int32)
     communities[nodes] = labels
-    communities, anchors = renumber(communities)[0], np.bincount(nodes, anchors)
+    communities, anchors = renumber(communities)[0], sum_by(nodes, anchors)
     if resolution is None:
         resolution = _scale_of(coarser.aggregate(communities, run), economy, rng, run)
     move_nodes(coarser, communities, resolution, rng, run, anchors=anchors)

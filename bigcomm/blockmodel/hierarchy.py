@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints
+from bigcomm.arrays import Floats, Ints, sum_by
 from bigcomm.blockmodel.following import carry_over
 from bigcomm.blockmodel.likelihood import Blocks, base_level, part_of, x_log
 from bigcomm.blockmodel.merging import merge
@@ -81,7 +81,7 @@ def _divided(base: Level, labels: Ints, rng: np.random.Generator, run: Run) -> I
     parents[parts] = labels
 
     def of_parent(values: Floats) -> Floats:
-        return np.bincount(parents, values)[parents]
+        return sum_by(parents, values)[parents]
 
     shares = blocks.volumes / (of_parent(blocks.volumes) + 1e-300) + 1e-300
     kept = blocks.inside / (blocks.volumes + 1e-300)

@@ -39,7 +39,7 @@ def _merge_round(level: Level, K: int | None, drop: bool, run: Run) -> Ints:
     else:  # mergers lose, so only the cheapest few are made at a time
         gains = np.where((partners < 0) & drop, -blocks.evidence, gains)
         order = np.argsort(-gains, kind="stable")
-        wanted = np.count_nonzero(partners[order[: n - K]] >= 0)
+        wanted = int(np.count_nonzero(partners[order[: n - K]] >= 0))
         most = min(wanted, max(wanted // 4 + 1, K // 4))
         order = order[partners[order] >= 0][
             : 2 * most

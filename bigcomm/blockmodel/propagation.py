@@ -78,7 +78,8 @@ def _labels(codes: Ints) -> Ints:
 
 
 def _sweep(block: Block, codes: Ints, tables: Any, active: Mask, updated: Ints) -> int:
-    return sweep(*block, codes, *tables, active, updated)
+    kinds, messages, terms, coupling, step, unit = tables
+    return sweep(*block, codes, kinds, messages, terms, coupling, step, unit, active, updated)
 
 
 class _Model(NamedTuple):

@@ -71,8 +71,8 @@ def fine_groups(base: Level, rng: np.random.Generator, run: Run) -> Level:
 def kinship(fine: Level, labels: Ints, run: Run) -> float:
     """The saving, for each link that they take in, of these communities of groups.
 
-    Up to `STRANGERS`, the links are those of chance. Modularity joins strangers where they are small (Fortunato and Barthélemy, "Resolution
-    limit in community detection").
+    Up to `STRANGERS`, the links are those of chance. Modularity joins strangers where they are
+    small (Fortunato and Barthélemy, "Resolution limit in community detection").
     """
     graph = fine.graph
     if not graph.entries:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints, Mask
+from bigcomm.arrays import Floats, Ints, Mask, sum_by
 from bigcomm.engine.buffers import allocate, trimmed
 from bigcomm.engine.run import Run
 from bigcomm.engine.spill import Kept
@@ -24,10 +24,10 @@ def community_sizes(labels: Ints, K: int) -> Ints:
     return np.bincount(labels + 1, minlength=K + 1)[1:]
 
 
-def weight_inside(graph: Adjacency, labels: Ints, run: Run) -> Floats:
+def weight_inside(graph: Adjacency, labels: Ints | Mask, run: Run) -> Floats:
     """Each node's weight towards the nodes with its own label."""
     inside = np.empty(graph.n)
-    graph.map(run, _weigh_inside, np.require(labels, np.int32, "CW"), rows=(inside,))
+    graph.map(run, _weigh_inside, np.require(labels, np.int32, ["C", "W"]), rows=(inside,))
     return inside
 
 
@@ -49,7 +49,7 @@ def _take_inside(block: Block, labels: Ints) -> Block:
 
 
 def modularity(graph: Adjacency, labels: Ints, inside: Floats) -> float:
-    """Newman's, or Leicht and Newman's if directed, given `weight_inside`. Label -1 adds nothing."""
+    """Newman's, or Leicht and Newman's if directed, given `weight_inside`. -1 adds nothing."""
     groups, total = labels + np.intp(1), graph.volume
     sent = received = np.bincount(groups, graph.degrees)[1:] / total
     if graph.reverse:
@@ -64,7 +64,7 @@ def mixing_counts(graph: Adjacency, labels: Ints, K: int, run: Run) -> Floats:
     """
     shifted = (labels + 1).astype(np.int32)
     between = contract(graph, shifted, run)
-    counts = np.diag(np.bincount(shifted, weight_inside(graph, shifted, run), K + 1))
+    counts = np.diag(sum_by(shifted, weight_inside(graph, shifted, run), K + 1))
     _, _, columns, weights = between.gather(run)
     counts[np.arange(between.n).repeat(between.counts), columns] = weights
     return counts[1:, 1:]
@@ -75,7 +75,7 @@ def contract(graph: Adjacency, labels: Ints, run: Run) -> Adjacency:
 
     Band by band of communities, their rows are fetched from wherever they are, and added up.
     """
-    loads = np.bincount(labels, graph.counts)
+    loads = sum_by(labels, graph.counts)
     # The blocks set the order of later moves, so only the bands may depend on the memory.
     blocks = min(graph.entries // BLOCK_ENTRIES + 1, BLOCKS * (graph.entries // BAND_ENTRIES + 1))
     bounds = _even_cuts(loads + 4, blocks if blocks < 8 else blocks // 8 * 8)

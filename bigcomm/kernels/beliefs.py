@@ -76,8 +76,8 @@ def sweep(
         for at in range(filled):
             own = np.uint32(keys[slots[at]])
             score = heard[slots[at]] * terms[own, 2] + everyone * terms[own, 3]
-            for other in range(len(coupling)):
-                score += heard[slots[other]] * coupling[own, other]
+            for each in range(len(coupling)):
+                score += heard[slots[each]] * coupling[own, each]
             scores[at] = score = score - degree * terms[own, 4] + terms[own, 1]
             unseen -= terms[own, 0]
             if score > top:

@@ -51,7 +51,7 @@ def find_links(
 
 
 @kernel(_nrt=False)
-def _root(codes: Ints, code: int) -> int:
+def _root(codes: Ints, code: np.int64) -> np.int64:
     """The root, with the colour relative to it. The path is halved on the way."""
     while True:
         node = np.uint32(code >> 1)

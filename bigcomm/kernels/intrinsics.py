@@ -1,4 +1,4 @@
-"""Prefetching, hash probes and short vectors, in portable LLVM, which lowers them for x86 and Arm alike.
+"""Prefetching, hash probes and short vectors, in portable LLVM for x86 and Arm alike.
 
 Offsets count elements from the start of a C-contiguous array and are not checked. A vector takes
 its type and length from `lanes`, a tuple such as `(np.float32(0),) * 16`.

@@ -1,8 +1,8 @@
 """Mergers of whole groups, by how much they shorten the description of the graph.
 
 `groups` has a row of inside weight, volume, size and worth for each, in independent edges. `sums`
-holds the graph's volume, the weight that leaves groups, its sum of squares over the groups and their
-worth; then the unit, the density, and 1 if naming the members counts.
+holds the graph's volume, the weight that leaves groups, its sum of squares over the groups and
+their worth; then the unit, the density, and 1 if naming the members counts.
 """
 
 import math
@@ -33,7 +33,9 @@ def _shared_worth(total: float, leaving: float, squares: float) -> float:
 
 
 @kernel(_nrt=False)
-def _merger(groups: Floats, own: int, other: int, link: float, sums: Floats) -> tuple[float, ...]:
+def _merger(
+    groups: Floats, own: int, other: np.int64, link: float, sums: Floats
+) -> tuple[float, ...]:
     """The gain, the merged group's row, and the new leaving weight and squares."""
     inside = groups[own, 0] + groups[other, 0] + 2 * link
     volume, size = groups[own, 1] + groups[other, 1], groups[own, 2] + groups[other, 2]

@@ -43,9 +43,9 @@ def propose_moves(
     """
     rows, longest = len(active), 0
     mine = np.empty(rows + 1, np.int32)
-    for row in range(rows):
-        mine[row] = labels[start + row]
-        longest = max(longest, indptr[row + 1] - indptr[row])
+    for each in range(rows):
+        mine[each] = labels[start + each]
+        longest = max(longest, indptr[each + 1] - indptr[each])
     changes = np.zeros(rows + 1)  # to the totals of the labels in this block's range
     keys = np.full(1 << table_bits(longest), -1, np.int32)
     sums, slots = np.zeros(len(keys)), np.empty(longest, np.uint32)

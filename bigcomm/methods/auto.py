@@ -74,7 +74,7 @@ def _is_modular(base: Level, labels: Ints, run: Run) -> bool:
     """Whether these are densely linked communities, and not one, or groups of another kind."""
     blocks = Blocks.under(base, labels + 1, run)
     blocks = blocks.only(np.arange(len(blocks.sizes)) > 0)
-    return (
+    return bool(
         np.count_nonzero(blocks.sizes) > 1 and blocks.modularity > 0 and not blocks.disassortative
     )
 

@@ -18,8 +18,8 @@ def place_around(
 ) -> Ints:
     """The free nodes' own groups join the `fixed` communities, and then single nodes move.
 
-    With a larger K, the clearest unclaimed groups are the further communities. So are, after those, the
-    groups of components that have no fixed node.
+    With a larger K, the clearest unclaimed groups are the further communities. So are, after
+    those, the groups of components that have no fixed node.
     """
     free, count = fixed < 0, int(fixed.max()) + 1
     if not free.any():
@@ -39,7 +39,7 @@ def place_around(
     links = (groups.graph.degrees - weight_inside(groups.graph, free_groups, run))[count:]
     claimed = links * groups.volumes[count:].sum() > links.sum() * groups.volumes[count:]
     further = np.lexsort((-Blocks.of(groups).evidence[count:], claimed))[: (K or count) - count]
-    placed = np.where(free_groups, -1, np.arange(groups.n)).astype(np.int32)
+    placed: Ints = np.where(free_groups, -1, np.arange(groups.n)).astype(np.int32)
     placed = propagate_labels(groups.graph, placed, run)
     if len(further):
         placed[count:][~claimed] = -1

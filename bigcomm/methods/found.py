@@ -40,7 +40,7 @@ class Found:
     def refined(cls, base: Level, labels: Ints, K: int | None, rates: Rates, run: Run) -> "Found":
         """After belief propagation, with every community connected.
 
-        Communities that the model does not believe in melt away under it, and are kept as they were.
+        Communities that the model does not believe in would melt away, and are kept as they were.
         """
         beliefs = propagate(base, labels, run, rates)
         found = cls.of(base, connected(base, beliefs.labels, K, run), beliefs, K, run)
@@ -66,8 +66,8 @@ class Found:
         """With the other nodes hung on the communities of a part, at the odds of a guess."""
         labels, confidence = np.full(base.n, -1, np.int32), np.full(base.n, 1 / K, np.float32)
         labels[nodes], confidence[nodes] = part.kept()
-        labels = connected(base, labels, K, run)
-        found = cls.of(base, labels, Beliefs(labels, confidence), K, run)
+        hung = connected(base, labels, K, run)
+        found = cls.of(base, hung, Beliefs(hung, confidence), K, run)
         return replace(found, stands_out=part.stands_out, disassortative=part.disassortative)
 
     def with_part(self, nodes: Mask, part: "Found", K: int | None, run: Run) -> "Found":

@@ -1,4 +1,4 @@
-"""A start from the communities among the hubs, which cost a ninth of a search of the whole graph."""
+"""A start from the communities among the hubs, which cost a ninth of a whole search."""
 
 import numpy as np
 

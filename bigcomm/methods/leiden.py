@@ -11,7 +11,8 @@ from bigcomm.partition.leiden import leiden_labels, limit_sizes
 
 
 def leiden(graph: Adjacency, K: None, run: Run, goal: Goal = NO_GOAL) -> Fit:
-    """Traag, Waltman and van Eck, "From Louvain to Leiden: guaranteeing well-connected communities".
+    """Traag, Waltman and van Eck, "From Louvain to Leiden: guaranteeing well-connected
+    communities".
 
     >>> import bigcomm
     >>> graph = bigcomm.models.sbm([60, 40], [[0.4, 0.02], [0.02, 0.4]]).sample()

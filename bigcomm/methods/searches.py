@@ -57,7 +57,7 @@ def search_k(
     """Bring a natural scale to K communities. Without `spectral`, faint ones are not sought."""
     survey = Survey.of(base, K, rng, run)
     fine, whiskers = survey.fine, find_whiskers(survey.fine, K, run)
-    if K <= np.count_nonzero(body := body_nodes(fine, whiskers, run)) < base.n:
+    if K <= (body := body_nodes(fine, whiskers, run)).sum() < base.n:
         part = search_k(part_of(base, body, run), K, rng, run, spectral)
         if K == 1 or (part.test(run) and not part.disassortative):
             return Found.around(base, body, part, K, run)
@@ -69,7 +69,7 @@ def search_k(
         start = renumber(across[survey.giant])[0]
         groups = disassortative(part_of(base, survey.giant, run), K, start, rng, run)
         return found.with_part(survey.giant, groups, K, run) if groups.disassortative else found
-    if spectral and 1 < K <= min(SPECTRAL_K, np.count_nonzero(survey.giant)):
+    if spectral and 1 < K <= min(SPECTRAL_K, int(survey.giant.sum())):
         giant = part_of(base, survey.giant, run)
         labels = renumber(uncoarsen(survey.scales[0].coarse, 1.0, rng, run)[survey.giant])[0]
         if lacks_communities(giant, labels, K, run):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints
+from bigcomm.arrays import Floats, Ints, sum_by
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.components import connected_pieces
@@ -19,7 +19,7 @@ WORTHWHILE = 2e-4  # what single nodes must gain for a second iteration to be ma
 
 def leiden_labels(base: Level, resolution: float, rng: np.random.Generator, run: Run) -> Ints:
     """Two iterations from single nodes, or one if it leaves the nodes where they belong."""
-    labels = np.arange(base.n, dtype=np.int32)
+    labels: Ints = np.arange(base.n, dtype=np.int32)
     for _ in range(2):
         moved = labels.copy()
         if move_nodes(base, moved, resolution, rng, run, settled=SETTLED) <= WORTHWHILE * (_ > 0):
@@ -37,7 +37,7 @@ def ascend(
     anchors: Floats = FREE,
 ) -> Ints:
     """Refine, aggregate and move, until every community is one node. Each is then connected."""
-    nodes = np.arange(level.n, dtype=np.int32)
+    nodes: Ints = np.arange(level.n, dtype=np.int32)
     while True:
         labels = renumber(labels)[0]
         coarser = level.aggregate(refine(level, labels, resolution, rng, run), run)
@@ -47,7 +47,7 @@ def ascend(
         communities[groups] = labels
         # No way leads back down, so the level below is let go.
         level, labels, nodes = replace(coarser, finer=None), communities, groups.take(nodes)
-        anchors = np.bincount(groups, anchors) if len(anchors) else anchors
+        anchors = sum_by(groups, anchors) if len(anchors) else anchors
         del coarser
         move_nodes(level, labels, resolution, rng, run, anchors=anchors, settled=SETTLED)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints
+from bigcomm.arrays import Floats, Ints, sum_by
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.mixing import contract
@@ -33,7 +33,7 @@ class Level:
         if count == self.n:
             return self
         with run.stage("aggregation"):
-            sums = np.bincount(labels, self.volumes), np.bincount(labels, self.sizes)
+            sums = sum_by(labels, self.volumes), sum_by(labels, self.sizes)
             return Level(
                 contract(self.graph, labels, run), *sums, self.unit, self.density, (self, labels)
             )
@@ -50,7 +50,8 @@ class Level:
         """The group of each node of a lower level; by default, of each original node."""
         level, labels = self, np.arange(self.n, dtype=np.int32)
         while level.finer and level is not base:
-            level, labels = level.finer[0], labels.take(level.finer[1])
+            level, groups = level.finer
+            labels = labels.take(groups)
         return labels
 
 

@@ -26,7 +26,8 @@ def uncoarsen(level: Level, resolution: float, rng: np.random.Generator, run: Ru
     """Each original node's community, after the groups of the lower levels have had their moves."""
     labels, visited = np.arange(level.n, dtype=np.int32), level.n
     while level.finer:
-        level, labels = level.finer[0], labels.take(level.finer[1])
+        level, groups = level.finer
+        labels = labels.take(groups)
         # A level much like the last has little to add.
         if level.n > 2 * visited or not level.finer:
             move_nodes(level, labels, resolution, rng, run, keep_count=True)

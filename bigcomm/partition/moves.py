@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints, Mask
+from bigcomm.arrays import Floats, Ints, Mask, sum_by
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.graph.mixing import weight_inside
@@ -47,7 +47,7 @@ def move_nodes(
     """
     with run.stage("local moves"):
         n, volumes, gained = level.n, level.volumes, 0.0
-        totals, members = np.bincount(labels, volumes, n), np.bincount(labels, minlength=n)
+        totals, members = sum_by(labels, volumes, n), np.bincount(labels, minlength=n)
         members = members.astype(np.int32)
         active, woken = np.ones(n, bool) if active is None else active, np.zeros(n, bool)
         half = volumes.sum() / 2

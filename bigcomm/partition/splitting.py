@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints, Mask
+from bigcomm.arrays import Array, Floats, Ints, Mask
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.kernels.walks import TAG, walk_step
@@ -23,9 +23,10 @@ def bisect(
 ) -> Mask:
     """Halve all `chosen` communities at once, by the signs of their leading eigenvectors.
 
-    The halves have few edges between them or, with `across`, few within. `inside` is each node's weight towards its own community. Noise fades fastest under a walk that
-    does not turn back (Krzakala et al., "Spectral redemption in clustering sparse networks"), so
-    a few steps do. The walk keeps a community's mean at 0, where it starts.
+    The halves have few edges between them or, with `across`, few within. `inside` is each node's
+    weight towards its own community. Noise fades fastest under a walk that does not turn back
+    (Krzakala et al., "Spectral redemption in clustering sparse networks"), so a few steps do. The
+    walk keeps a community's mean at 0, where it starts.
     """
     with run.stage("splitting"):
         graph, members = level.graph, labels.astype(np.intp)
@@ -59,7 +60,7 @@ def bisect(
         return (values > middles.take(members)) & (due > 0)
 
 
-def _walk(block: Block, values: Ints, step: int, *rows: Floats) -> None:
+def _walk(block: Block, values: Ints, step: int, *rows: Array) -> None:
     walk_step(*block, values, step, *rows)
 
 

@@ -49,7 +49,7 @@ def largest_components(graph: Graph, count: int, run: Run) -> list[Component]:
 
 
 def statuses(graph: Graph, labels: Ints, large: int, least: int | None, run: Run) -> Ints:
-    """Each node's place in `STATUSES`. It warns where many nodes, or a large component, lack a label."""
+    """Each node's place in `STATUSES`. It warns where many nodes lack a label."""
     codes, rest = np.zeros(len(labels), np.int8), np.flatnonzero(labels < 0)
     component = graph.component[rest]
     sizes = graph.component_sizes[component]
@@ -59,14 +59,14 @@ def statuses(graph: Graph, labels: Ints, large: int, least: int | None, run: Run
     codes[rest[surplus]] = STATUSES.index("surplus_component")
     if np.count_nonzero(surplus & (sizes == np.bincount(component)[component])):
         run.warn(
-            f"{large} components are large enough to be communities, but K covers only some of them, "
-            f"and the other {np.count_nonzero(surplus)} nodes get -1 with the status "
+            f"{large} components are large enough to be communities, but K covers only some of "
+            f"them, and the other {np.count_nonzero(surplus)} nodes get -1 with the status "
             "surplus_component; leave K out with the method auto to cover them"
         )
     elif np.count_nonzero(linked) > len(labels) / 10:
         remedy = "lower min_component_size" if least else "leave K out with the method auto"
         run.warn(
-            f"{np.count_nonzero(linked):,} of the {len(labels):,} nodes lie in small components and "
-            f"have no community; {remedy} to cover them"
+            f"{np.count_nonzero(linked):,} of the {len(labels):,} nodes lie in small components "
+            f"and have no community; {remedy} to cover them"
         )
     return codes

@@ -127,9 +127,11 @@ def _levels(
     part: Part, labels: Ints, previous: Earlier | None, unused: int
 ) -> tuple[list[Ints] | None, dict[str, int]]:
     """The levels under their numbers, and the lowest unused number of each column."""
-    levels, lowest = [], dict(previous.stored.unused if previous else {}) | {"community": unused}
+    levels: list[Ints] = []
+    lowest = dict(previous.stored.unused if previous else {}) | {"community": unused}
     for depth, found in enumerate(part.fit.levels):
-        column, level = f"level_{depth}", np.full(len(labels), -1, np.int32)
+        column = f"level_{depth}"
+        level: Ints = np.full(len(labels), -1, np.int32)
         if found is part.fit.labels:
             level, lowest[column] = labels, unused
         else:

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from bigcomm.arrays import Floats, Ints, Mask
+from bigcomm.arrays import Floats, Ints, Mask, sum_by
 from bigcomm.blockmodel.exact_k import exactly
 from bigcomm.blockmodel.likelihood import Blocks, x_log
 from bigcomm.engine.run import Run
@@ -52,10 +52,8 @@ def pair_evidence(base: Level, labels: Ints, run: Run) -> float:
     """The log-likelihood with a rate for each pair of communities, less the price of the rates."""
     graph = base.graph
     between, inside = contract(graph, labels, run), weight_inside(graph, labels, run)
-    cells = np.concatenate([between.gather(run).weights, np.bincount(labels, inside)])
-    margins = np.concatenate(
-        [np.bincount(labels, side.degrees) for side in (graph, graph.transpose)]
-    )
+    cells = np.concatenate([between.gather(run).weights, sum_by(labels, inside)])
+    margins = np.concatenate([sum_by(labels, side.degrees) for side in (graph, graph.transpose)])
     cells, margins = cells / graph.volume, margins / graph.volume
     information = x_log(cells, cells).sum() - x_log(margins, margins).sum()
     edges = graph.volume / base.unit / (1 if graph.reverse else 2)
@@ -81,7 +79,7 @@ def _beats_random(graph: Adjacency, blocks: Blocks, run: Run) -> bool:
     margin += 2 * (drawn.sum() ** -0.5 - graph.n**-0.5) * usual
     if blocks.modularity > usual + margin or blocks.modularity < usual - CLOSE * scale:
         return bool(blocks.modularity > usual)
-    # Faint communities are about as modular as noise, but each has an eigenvalue that noise has not.
+    # Faint communities are about as modular as noise, but each has an eigenvalue of its own.
     count, assortative = count_groups(graph, min(K, MOST_COUNTED), run)
     return assortative and 2 * count > K
 

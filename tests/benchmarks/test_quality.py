@@ -9,7 +9,9 @@ from bigcomm.metrics import ari
 
 def figures(capsys, first):
     """Those of the table's row that starts so."""
-    rows = ([cell.strip() for cell in row.split("|")] for row in capsys.readouterr().out.split("\n"))
+    rows = (
+        [cell.strip() for cell in row.split("|")] for row in capsys.readouterr().out.split("\n")
+    )
     return next(row[2:-1] for row in rows if row[1:2] == [first])
 
 

@@ -88,7 +88,16 @@ def test_failures_have_codes_and_keep_earlier_output(words, code, message, capsy
 
 
 def test_a_nightly_job_reads_and_writes_one_file(capsys):
-    words = "detect edges.csv -o last.parquet --previous last.parquet --max-churn 0".split()
+    words = [
+        "detect",
+        "edges.csv",
+        "-o",
+        "last.parquet",
+        "--previous",
+        "last.parquet",
+        "--max-churn",
+        "0",
+    ]
     assert main(words) == 0
     assert "last.parquet does not exist yet" in capsys.readouterr().err
     first = read_table("last.parquet")

@@ -27,7 +27,9 @@ def test_against_the_indicator_matrix(seed, K, block_rows, run):
     np.testing.assert_allclose(dense(mixing.inner_graph(graph, labels, run), run), inner.toarray())
     inside = mixing.weight_inside(graph, labels, run)
     assert inside == pytest.approx(inner.sum(axis=1))
-    assert mixing.modularity(graph, labels, inside) == pytest.approx(dense_modularity(matrix, labels))
+    assert mixing.modularity(graph, labels, inside) == pytest.approx(
+        dense_modularity(matrix, labels)
+    )
 
 
 @pytest.mark.parametrize("seed", [0, 1])

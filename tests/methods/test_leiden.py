@@ -1,4 +1,4 @@
-"""Leiden beside igraph's; and `resolution`, `max_size` and `hierarchy`, which the default shares."""
+"""Leiden beside igraph's; and `resolution`, `max_size` and `hierarchy`, which `auto` shares."""
 
 import random
 

@@ -28,7 +28,9 @@ def test_each_community_keeps_its_heaviest_piece(seed, run):
     inside = nx.from_scipy_sparse_array(inside_of(matrix, labels))
     for label in range(8):
         pieces = nx.connected_components(inside.subgraph(np.flatnonzero(labels == label)))
-        assert set(joined[max(map(list, pieces), key=lambda piece: degrees[piece].sum())]) == {label}
+        assert set(joined[max(map(list, pieces), key=lambda piece: degrees[piece].sum())]) == {
+            label
+        }
 
 
 def test_pieces_that_reach_no_community_become_further_ones(run):

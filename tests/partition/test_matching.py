@@ -10,7 +10,9 @@ from bigcomm.partition.matching import best_matching, overlaps
 @pytest.mark.parametrize("spread", [1, 100_000])
 def test_overlaps_count_the_pairs(spread):
     first, second = np.random.default_rng(0).integers(6, size=(2, 300), dtype=np.int32) * spread
-    found = {(one, other): count for one, other, count in zip(*overlaps(first, second), strict=True)}
+    found = {
+        (one, other): count for one, other, count in zip(*overlaps(first, second), strict=True)
+    }
     assert found == Counter(zip(first, second, strict=True))
 
 

@@ -28,5 +28,7 @@ def test_all_chosen_communities_are_halved_as_their_eigenvectors_say(across, rat
 @pytest.mark.parametrize("K", [5, 6, 40, 150])
 def test_seeds_make_exactly_K_communities_inside_the_old_ones(K, run):
     matrix, truth = weighted_graph(0)
-    labels = grow_seeds(Level.of(adjacency_of(matrix, run)), truth, K, np.random.default_rng(0), run)
+    labels = grow_seeds(
+        Level.of(adjacency_of(matrix, run)), truth, K, np.random.default_rng(0), run
+    )
     assert set(labels) == set(range(K)) and is_nested(truth, labels)

@@ -52,7 +52,7 @@ def test_result_and_report(method):
 def test_K_is_chosen_when_left_out(method, small):
     result = bigcomm.detect(sp.block_diag([MATRIX, clique(40), clique(2)]), method=method)
     assert result.report["sizes"] == [150, 120, 90, 40, *small]
-    assert result.K == 4 + len(small)
+    assert 4 + len(small) == result.K
 
 
 def test_many_nodes_without_a_label_get_a_warning_that_says_how_to_cover_them():

@@ -13,7 +13,9 @@ USERS, ITEMS = np.arange(240) // 80, np.arange(90) % 3  # so that one id has two
 
 def ratings(seed=0, users=240):
     rates = np.where(USERS[:users, None] == ITEMS, 0.4, 0.015)
-    return pa.table(list(np.nonzero(np.random.default_rng(seed).random(rates.shape) < rates)), ["user", "item"])
+    return pa.table(
+        list(np.nonzero(np.random.default_rng(seed).random(rates.shape) < rates)), ["user", "item"]
+    )
 
 
 def detect(edges, K=None, **options):
