@@ -85,7 +85,8 @@ def kinship(fine: Level, labels: Ints, run: Run) -> float:
         ((np.bincount(labels, shares) ** 2).sum() - shares @ shares) / (1 - shares @ shares)
         for shares in (graph.degrees / graph.volume, fine.sizes / fine.sizes.sum())
     )
-    if joined <= chance + 1e-9:
+    chance = max(chance, 1e-12)
+    if min(joined, 1) <= chance + 1e-9:
         return 0.0
     found, expected = np.array([[joined, max(1 - joined, 0)], [chance, 1 - chance]])
     excess = x_log(found, found / expected).sum() - 2 * blocks.entropy.sum() / blocks.total

@@ -15,8 +15,8 @@ from bigcomm.methods.fixing import place_around
 from bigcomm.methods.found import Found
 from bigcomm.methods.leiden import leiden
 from bigcomm.methods.searches import search_free, search_k
-from bigcomm.partition.leiden import limit_sizes
 from bigcomm.partition.levels import Level
+from bigcomm.partition.sizes import limit_sizes
 
 UNEVEN = 1.5  # the weights' mean square over their squared mean, from which they may be noise
 AGREEING = 0.9  # of what the edges alone show, which communities by weight must keep

@@ -7,7 +7,8 @@ from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.methods.fit import NO_GOAL, Fit, Goal
 from bigcomm.methods.fixing import place_around
-from bigcomm.partition.leiden import leiden_labels, limit_sizes
+from bigcomm.partition.leiden import leiden_labels
+from bigcomm.partition.sizes import limit_sizes
 
 
 def leiden(graph: Adjacency, K: None, run: Run, goal: Goal = NO_GOAL) -> Fit:

@@ -1,4 +1,4 @@
-"""Leiden's loop of moves, refinement and aggregation; and communities of bounded size."""
+"""Leiden's loop of moves, refinement and aggregation."""
 
 from dataclasses import replace
 
@@ -7,9 +7,6 @@ import numpy as np
 from bigcomm.arrays import Floats, Ints, sum_by
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
-from bigcomm.graph.components import connected_pieces
-from bigcomm.graph.mixing import inner_graph
-from bigcomm.partition.label_propagation import connect
 from bigcomm.partition.levels import Level, renumber
 from bigcomm.partition.moves import FREE, move_nodes, refine
 
@@ -59,30 +56,3 @@ def parts_inside(inner: Adjacency, parents: Ints, rng: np.random.Generator, run:
     # With these volumes, one price gives each community the resolution 1 within itself.
     volumes = inner.degrees / np.sqrt(np.bincount(parents, inner.degrees) + 1e-300)[parents]
     return leiden_labels(replace(Level.of(inner), volumes=volumes), volumes.sum(), rng, run)
-
-
-def limit_sizes(graph: Adjacency, labels: Ints, most: int, start: Ints | None, run: Run) -> Ints:
-    """Split each larger community by its own modularity or, where that keeps it whole, evenly.
-
-    With a `start`, it first falls back into the communities that its nodes had there.
-    """
-    labels, rng = labels.copy(), run.rng("sizes")
-    if start is not None and (large := (np.bincount(labels) > most)[labels]).any():
-        earlier = np.where(start < 0, -1, labels.max() + 1 + start)
-        # A node that came alone from elsewhere joins its neighbours.
-        earlier[(2 * np.bincount(start + 1, large) <= np.bincount(start + 1))[start + 1]] = -1
-        labels = renumber(connect(graph, np.where(large, earlier, labels), run))[0]
-    while (large := (np.bincount(labels) > most)[labels]).any():
-        parents = renumber(labels[large])[0]
-        inner = inner_graph(graph.subgraph(large, run), parents, run)
-        parts = parts_inside(inner, parents, rng, run)
-        sizes, order = np.bincount(parts), np.argsort(parts, kind="stable")
-        ranks = np.empty(inner.n, np.int64)
-        ranks[order] = np.arange(inner.n) - (np.cumsum(sizes) - sizes)[parts[order]]
-        whole = sizes[parts] == np.bincount(parents)[parents]
-        chunks = whole * ranks * -(-sizes[parts] // most) // sizes[parts]
-        firsts = np.cumsum(sizes) - sizes
-        pieces = connected_pieces(inner, (firsts[parts] + chunks).astype(np.int32), run)
-        labels[large] = labels.max() + 1 + pieces
-        labels = renumber(labels)[0]
-    return labels

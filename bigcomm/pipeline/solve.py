@@ -7,6 +7,7 @@ import numpy as np
 
 from bigcomm import __version__
 from bigcomm.arrays import Ints
+from bigcomm.blockmodel.likelihood import base_level
 from bigcomm.engine.machine import peak_memory
 from bigcomm.engine.run import Run
 from bigcomm.graph.graph import Graph
@@ -20,6 +21,7 @@ from bigcomm.pipeline.job import Job
 from bigcomm.pipeline.joining import Part, join_fits, join_labels
 from bigcomm.pipeline.numbering import choose_numbers, churn_record
 from bigcomm.result import Embedding, Result
+from bigcomm.significance.partition_test import roles_stand_out
 from bigcomm.significance.signal import assess, trust_sentence
 
 EMBEDDING_ROWS = 20_000
@@ -66,6 +68,9 @@ def solve(graph: Graph, job: Job, parameters: Mapping[str, Any], run: Run) -> Re
         changes = previous and churn_record(
             fit.labels, previous.labels, previous.known, previous.stored.labels
         )
+    if fit.sender is not None and fit.receiver is not None:
+        base = base_level(graph.adjacency, run)
+        fit.detectable = roles_stand_out(base, fit.sender, fit.receiver, run) or None
     quality = assess(graph.adjacency, fit.labels, graph.two_coloured, run, fit.detectable)
     if fit.confidence is not None:
         quality["signal"]["confidence"] = float(fit.confidence.sum(dtype=float) / sizes.sum())

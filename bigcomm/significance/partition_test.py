@@ -48,6 +48,15 @@ def stands_out(base: Level, labels: Ints, blocks: Blocks, run: Run) -> bool:
     return is_proven(blocks) or (blocks.modularity > 0 and _beats_random(base.graph, blocks, run))
 
 
+def roles_stand_out(base: Level, senders: Ints, receivers: Ints, run: Run) -> bool:
+    """The same for a directed graph, whose nodes have a label at each end of an arc, or -1."""
+    roles = np.unique(
+        (senders + 1) * (receivers.max() + np.int64(2)) + receivers, return_inverse=True
+    )[1]
+    entropy = Blocks.under(base, roles, run).entropy.sum()
+    return bool(pair_evidence(base, roles.astype(np.int32), run) - entropy > SURE)
+
+
 def pair_evidence(base: Level, labels: Ints, run: Run) -> float:
     """The log-likelihood with a rate for each pair of communities, less the price of the rates."""
     graph = base.graph

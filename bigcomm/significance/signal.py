@@ -63,7 +63,7 @@ def trust_sentence(signal: Signal) -> str:
     # Chernoff's bound on the chance that a node's edges favour some wrong community.
     K, gap = signal["K"], math.sqrt(signal["p_in"]) - math.sqrt(signal["p_out"])
     wrong = min((K - 1) * math.exp(-signal["nodes"] / K * gap**2), 1 - signal.get("confidence", 0))
-    if signal["exact_recovery"] or 1 - signal.get("confidence", 0) < 0.005:
+    if signal["exact_recovery"] or not signal["p_out"] or 1 - signal.get("confidence", 0) < 0.005:
         return "The communities are well separated, so nearly every node is firmly placed."
     if wrong < 0.05:
         return (
