@@ -9,6 +9,8 @@ from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.graph.adjacency import Adjacency
 
+CHANCE, SLIGHT = 3.5, 0.2  # a difference in standard errors, and in standard deviations
+
 
 def typical_weight(graph: Adjacency, run: Run) -> float:
     """sum(w^2) / sum(w): counted in this unit, weight varies as plain edges do."""
@@ -20,16 +22,17 @@ def _sum_squares(block: Block, mean: float) -> float:
     return float(np.square(block.weights / mean).sum())
 
 
-def weight_contrast(graph: Adjacency, labels: Ints, run: Run) -> float:
-    """How much heavier the edges inside communities are than the others, in standard errors.
+def weights_differ(graph: Adjacency, labels: Ints, run: Run) -> bool:
+    """Whether the edges inside communities are plainly heavier than the others, or lighter.
 
     It takes logarithms, so that a few wild weights do not decide.
     """
     counts, sums, squares = np.sum(graph.map(run, _log_moments, labels, graph.mean_weight), axis=0)
     if not counts.all():
-        return 0.0
-    variance = (squares - sums**2 / counts).sum() / counts.sum()
-    return float(np.diff(sums / counts)[0] / np.sqrt(abs(variance) * (2 / counts).sum() + 1e-300))
+        return False
+    variance = abs((squares - sums**2 / counts).sum()) / counts.sum()
+    least = max(CHANCE**2 * (2 / counts).sum(), SLIGHT**2)
+    return bool(np.diff(sums / counts)[0] ** 2 > least * variance)
 
 
 def _log_moments(block: Block, labels: Ints, mean: float) -> list[Array]:

@@ -6,10 +6,11 @@ from bigcomm.arrays import Ints
 from bigcomm.blockmodel.following import follow
 from bigcomm.blockmodel.hierarchy import levels_around
 from bigcomm.blockmodel.likelihood import Blocks, base_level
+from bigcomm.blockmodel.scales import fine_groups
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.pattern import pattern
-from bigcomm.graph.weights import capped, typical_weight, weight_contrast
+from bigcomm.graph.weights import capped, typical_weight, weights_differ
 from bigcomm.methods.fit import NO_GOAL, Fit, Goal
 from bigcomm.methods.fixing import place_around
 from bigcomm.methods.found import Found
@@ -17,10 +18,10 @@ from bigcomm.methods.leiden import leiden
 from bigcomm.methods.searches import search_free, search_k
 from bigcomm.partition.levels import Level
 from bigcomm.partition.sizes import limit_sizes
+from bigcomm.significance.partition_test import is_proven
 
 UNEVEN = 1.5  # the weights' mean square over their squared mean, from which they may be noise
 AGREEING = 0.9  # of what the edges alone show, which communities by weight must keep
-CHANCE = 3.5  # standard errors
 
 
 def auto(graph: Adjacency, K: int | None, run: Run, goal: Goal = NO_GOAL) -> Fit:
@@ -32,11 +33,7 @@ def auto(graph: Adjacency, K: int | None, run: Run, goal: Goal = NO_GOAL) -> Fit
     [60, 40]
     """
     uneven = goal.resolution is None and typical_weight(graph, run) > UNEVEN * graph.mean_weight
-    bare = _search(pattern(graph), K, goal, run) if uneven else None
-    found = _search(capped(graph, run), K, goal, run, spectral=not (bare and bare.test(run)))
-    if bare and _weights_mislead(found, bare, run):
-        run.warn("the weights hide communities that the edges alone show, so they are left out")
-        found = bare
+    found = (_search_both_ways if uneven else _search)(capped(graph, run), K, goal, run)
     if goal.max_size and found.blocks.sizes.max() > goal.max_size:
         labels = limit_sizes(found.base.graph, found.labels, goal.max_size, goal.start, run)
         found = Found.given(found.base, labels, None, run)
@@ -53,7 +50,7 @@ def auto(graph: Adjacency, K: int | None, run: Run, goal: Goal = NO_GOAL) -> Fit
     return fit
 
 
-def _search(graph: Adjacency, K: int | None, goal: Goal, run: Run, spectral: bool = True) -> Found:
+def _search(graph: Adjacency, K: int | None, goal: Goal, run: Run) -> Found:
     base, rng = base_level(graph, run), run.rng("auto")
     if goal.fixed is not None:
         labels = place_around(base, goal.fixed, K, rng, run)
@@ -67,7 +64,7 @@ def _search(graph: Adjacency, K: int | None, goal: Goal, run: Run, spectral: boo
         found = Found.given(base, follow(base, goal.start, K, None, run, goal.fine), K, run)
         if found.test(run):
             return found
-    return search_k(base, K, rng, run, spectral) if K else search_free(base, rng, run)
+    return search_k(base, K, rng, run) if K else search_free(base, rng, run)
 
 
 def _is_modular(base: Level, labels: Ints, run: Run) -> bool:
@@ -79,10 +76,18 @@ def _is_modular(base: Level, labels: Ints, run: Run) -> bool:
     )
 
 
-def _weights_mislead(weighted: Found, bare: Found, run: Run) -> bool:
-    """Whether they lose what the edges show, and show nothing or have nothing to do with that."""
-    kept = Blocks.under(bare.base, weighted.labels, run).saving
-    if max(kept / AGREEING, weighted.blocks.saving) >= bare.blocks.saving or not bare.test(run):
-        return False
-    unrelated = abs(weight_contrast(weighted.base.graph, bare.labels, run)) < CHANCE
-    return unrelated or not weighted.test(run)
+def _search_both_ways(graph: Adjacency, K: int | None, goal: Goal, run: Run) -> Found:
+    """With the weights, unless they lose what the edges alone show and show nothing else."""
+    bare = _search(pattern(graph), K, goal, run)
+    if not bare.test(run):
+        return _search(graph, K, goal, run)
+    related = weights_differ(graph, bare.labels, run)
+    if related or is_proven(
+        Blocks.of(fine_groups(base_level(graph, run), run.rng("weights"), run))
+    ):
+        found = _search(graph, K, goal, run)
+        kept = Blocks.under(bare.base, found.labels, run).saving / AGREEING
+        if max(kept, found.blocks.saving) >= bare.blocks.saving or (related and found.test(run)):
+            return found
+    run.warn("the weights hide communities that the edges alone show, so they are left out")
+    return bare

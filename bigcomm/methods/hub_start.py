@@ -24,8 +24,10 @@ def hub_start(base: Level, K: int | None, rng: np.random.Generator, run: Run) ->
     if abs(9 * graph.entries / base.graph.entries - 1) > FAIR or graph.entries < 2 * graph.n:
         return None
     level = base_level(graph, run)
-    fine, _, _, kinship = find_scales(level, first_labels(level, 1, rng, run), K, rng, run)
+    fine, coarse, _, kinship = find_scales(level, first_labels(level, 1, rng, run), K, rng, run)
     if kinship > STRANGERS or not is_proven(blocks := Blocks.of(fine)):
+        return None
+    if blocks.chance > 1.05 * Blocks.of(coarse).chance:  # some blocks are still unresolved
         return None
     if blocks.volumes[blocks.sizes < FEW].sum() > STRAY * blocks.total:
         return None

@@ -46,22 +46,21 @@ def search_free(base: Level, rng: np.random.Generator, run: Run) -> Found:
     best = Blocks.under(base, labels, run).modularity
     if survey.blocklike and not survey.blurred and Blocks.of(fine).modularity >= ECONOMY * best:
         return _at_fine_scale(survey, rng, run)
-    found, giant = Found.connected(base, labels, run), part_of(base, survey.giant, run)
+    found = Found.connected(base, labels, run)
+    giant = part_of(base, survey.giant, run)
     modular = Found.given(giant, renumber(found.labels[survey.giant])[0], None, run)
     return found.with_part(survey.giant, faint(giant, modular, rng, run), None, run)
 
 
-def search_k(
-    base: Level, K: int, rng: np.random.Generator, run: Run, spectral: bool = True
-) -> Found:
-    """Bring a natural scale to K communities. Without `spectral`, faint ones are not sought."""
+def search_k(base: Level, K: int, rng: np.random.Generator, run: Run) -> Found:
+    """Bring a natural scale to K communities."""
     survey = Survey.of(base, K, rng, run)
     fine, whiskers = survey.fine, find_whiskers(survey.fine, K, run)
     if K <= (body := body_nodes(fine, whiskers, run)).sum() < base.n:
-        part = search_k(part_of(base, body, run), K, rng, run, spectral)
+        part = search_k(part_of(base, body, run), K, rng, run)
         if K == 1 or (part.test(run) and not part.disassortative):
             return Found.around(base, body, part, K, run)
-    found = _likeliest(survey, K, spectral, rng, run)
+    found = _likeliest(survey, K, rng, run)
     if survey.proven:
         across = split_across(fine, K, rng, run)
         if across is None:
@@ -69,7 +68,7 @@ def search_k(
         start = renumber(across[survey.giant])[0]
         groups = disassortative(part_of(base, survey.giant, run), K, start, rng, run)
         return found.with_part(survey.giant, groups, K, run) if groups.disassortative else found
-    if spectral and 1 < K <= min(SPECTRAL_K, int(survey.giant.sum())):
+    if 1 < K <= min(SPECTRAL_K, int(survey.giant.sum())):
         giant = part_of(base, survey.giant, run)
         labels = renumber(uncoarsen(survey.scales[0].coarse, 1.0, rng, run)[survey.giant])[0]
         if lacks_communities(giant, labels, K, run):
@@ -79,7 +78,7 @@ def search_k(
     return found
 
 
-def _likeliest(survey: Survey, K: int, spectral: bool, rng: np.random.Generator, run: Run) -> Found:
+def _likeliest(survey: Survey, K: int, rng: np.random.Generator, run: Run) -> Found:
     """Refine a start from the scale that suits the graph; with effort to spare, all others too."""
     fine, base = survey.fine, survey.fine.base
     modular = not survey.proven or (not survey.blocklike and fine.n >= K)
@@ -91,7 +90,7 @@ def _likeliest(survey: Survey, K: int, spectral: bool, rng: np.random.Generator,
     own = not modular and np.count_nonzero(fine.graph.counts) <= K
     rates: Rates = "each" if own else "modular" if survey.proven and not survey.spare else "one"
     candidates = [Found.refined(base, start, K, rates, run) for start in starts]
-    if (spectral and survey.faint) or K * base.graph.entries <= EFFORT:
+    if survey.faint or K * base.graph.entries <= EFFORT:
         start = spectral_start(base, K, True, rng, run)
         candidates.append(Found.refined(base, start, K, rates, run))
         candidates.append(Found.given(base, connected(base, start, K, run), K, run))

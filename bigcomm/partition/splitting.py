@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bigcomm.arrays import Array, Floats, Ints, Mask
+from bigcomm.arrays import Array, Floats, Ints, Mask, sum_by
 from bigcomm.engine.run import Run
 from bigcomm.engine.store import Block
 from bigcomm.kernels.walks import TAG, walk_step
@@ -51,13 +51,18 @@ def bisect(
         last, before = values.view(np.float32), earlier.view(np.float32)
         if across:
             return (last > before) & (due > 0)
-        # Halfway between the two values of a vector with mean 0, however unequal the halves are.
         values = (last + before).astype(float)
-        squares = values * values * np.maximum(masses - edge, 0)
-        middles = np.bincount(members, squares * values) / (
-            2 * np.bincount(members, squares) + 1e-300
-        )
-        return (values > middles.take(members)) & (due > 0)
+        return (values > _middles(values, members, np.maximum(masses - edge, 0))) & (due > 0)
+
+
+def _middles(values: Floats, members: Ints, weights: Floats) -> Floats:
+    """Halfway between the two values of a vector with mean 0, however unequal the halves are."""
+    # Values do not fade in a few dead ends, and would outweigh all others.
+    limits = 10 * sum_by(members, weights * abs(values)) / (sum_by(members, weights) + 1e-300)
+    limits = limits.take(members)
+    values = values.clip(-limits, limits)
+    squares = values * values * weights
+    return (sum_by(members, squares * values) / (2 * sum_by(members, squares) + 1e-300))[members]
 
 
 def _walk(block: Block, values: Ints, step: int, *rows: Array) -> None:
