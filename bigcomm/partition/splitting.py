@@ -51,8 +51,8 @@ def bisect(
         last, before = values.view(np.float32), earlier.view(np.float32)
         if across:
             return (last > before) & (due > 0)
-        values = (last + before).astype(float)
-        return (values > _middles(values, members, np.maximum(masses - edge, 0))) & (due > 0)
+        sums = (last + before).astype(float)
+        return (sums > _middles(sums, members, np.maximum(masses - edge, 0))) & (due > 0)
 
 
 def _middles(values: Floats, members: Ints, weights: Floats) -> Floats:
