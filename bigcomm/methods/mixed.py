@@ -3,6 +3,7 @@
 import numpy as np
 
 from bigcomm.arrays import Floats, Ints
+from bigcomm.blockmodel.likelihood import Blocks, base_level
 from bigcomm.embedding.kmeans import kmeans
 from bigcomm.embedding.kmedians import kmedians
 from bigcomm.embedding.rows import ratios, unit_rows
@@ -20,7 +21,9 @@ from bigcomm.membership.scatter import is_singular, row_variances
 from bigcomm.membership.simplex import Mixture, diagonal_roots, mixture, normalized
 from bigcomm.membership.vertex_hunting import nearest_rows, pruned_rows, successive_projection
 from bigcomm.methods.auto import auto
+from bigcomm.methods.faint import spectral_start
 from bigcomm.methods.fit import Fit
+from bigcomm.significance.partition_test import is_proven
 
 CENTRES = 3  # Mixed-SCORE's k-means centres for each community
 
@@ -87,9 +90,7 @@ def mixed(graph: Adjacency, K: int, run: Run) -> Fit:
 
     docs/mixed.md explains the steps.
     """
-    start = auto(graph, K, run)
-    # A node without edges has no label, and ends without one wherever it starts.
-    labels, body = nondegenerate_partition(graph, np.maximum(start.labels, 0), K, run)
+    labels, body = nondegenerate_partition(graph, _first_labels(graph, K, run), K, run)
     neighbours = count_neighbours(graph, labels, body, K, run)
     weights, vertices = corner_weights(neighbours, run)
     rates = neighbours.rates(weights, vertices, run) * graph.mean_degree
@@ -97,7 +98,17 @@ def mixed(graph: Adjacency, K: int, run: Run) -> Fit:
     weights /= corners.diagonal().astype(np.float32)
     found = normalized(weights, run)
     pure = neighbours.sample[nearest_rows(shares(neighbours.sampled), vertices, run)]
-    return _fit(found, start.pairs, pure, P, found.totals)
+    return _fit(found, None, pure, P, found.totals)
+
+
+def _first_labels(graph: Adjacency, K: int, run: Run) -> Ints:
+    """Those of `auto`, unless they may only fit the noise, as where nearly all nodes are mixed."""
+    # A node without edges has no label, and ends without one wherever it starts.
+    labels, base = np.maximum(auto(graph, K, run).labels, 0), base_level(graph, run)
+    blocks = Blocks.under(base, labels, run)
+    if blocks.disassortative or is_proven(blocks):
+        return labels
+    return spectral_start(base, K, True, run.rng("mixed"), run)
 
 
 def _full_rank_pairs(
