@@ -11,22 +11,13 @@ import numpy as np
 import bigcomm
 from benchmarks import paper
 from benchmarks.harness import print_table
+from benchmarks.networks import CLASSIC
 from bigcomm import metrics, models, plot
 from bigcomm.cli.evaluate import read_labelling
 from bigcomm.io.tables import match_ids
 from bigcomm.significance.estimate_k import KEstimate
 
 METHODS = ["scdre", "score", "score+", "opca", "npca"]
-NETWORKS = [
-    "karate",
-    "dolphins",
-    "football",
-    "polbooks",
-    "ukfaculty",
-    "polblogs",
-    "simmons",
-    "caltech",
-]
 P = np.array([[1, 0.5, 0.04], [0.5, 1, 0.04], [0.04, 0.04, 1]])  # the paper leaves out the last 1
 # The paper's text allows both Bernoulli(θi θj P) and θi θj Bernoulli(P).
 ENTRIES = {"binary": models.dcsbm, "scaled": partial(models.general, distribution="constant")}
@@ -94,7 +85,7 @@ def plan(quick: bool) -> list[partial]:
     if "BIGCOMM_DATA" not in os.environ:
         print("Experiment 5 and Hamsterster are skipped: BIGCOMM_DATA is not set")
         return jobs
-    return [*jobs, *(partial(network_errors, name=name) for name in NETWORKS), partial(hamsterster)]
+    return [*jobs, *(partial(network_errors, name=name) for name in CLASSIC), partial(hamsterster)]
 
 
 def show(records: list[dict], folder: Path) -> None:

@@ -102,7 +102,7 @@ def test_the_table_sorts_and_shows_the_chosen_community(open_page, company):
     page.click("th[data-column=size]")
     assert list(map(int, column(page, 3))) == sizes
     page.click("th[data-column=number]")
-    assert column(page, 2) == [", ".join(row["key_members"][:3]) + ", …" for row in rows]
+    assert column(page, 2) == [", ".join(row["key_members"][:3]) + ",\xa0…" for row in rows]
 
     page.locator("#communities tbody tr").nth(2).click()
     page.click("#members .more")

@@ -3,6 +3,7 @@ import pyarrow as pa
 import pytest
 
 import bigcomm
+from benchmarks.networks import CLASSIC
 from bigcomm.engine.run import SOLVERS, start_run
 from bigcomm.io.columns import as_numpy
 from bigcomm.io.tables import match_ids, read_table
@@ -79,16 +80,6 @@ def test_a_chain_that_no_vector_reaches_follows_its_edges(method):
     assert misclassified(np.r_[TRUTH, 2, 2, 2], labels) == 0
 
 
-CLASSIC = [
-    "karate",
-    "dolphins",
-    "football",
-    "polbooks",
-    "ukfaculty",
-    "polblogs",
-    "simmons",
-    "caltech",
-]
 KNOWN_ERRORS = {
     "rsc": [0, 2, 5, 3, 0, 64, 244, 170],
     "score": [0, 1, 5, 1, 1, 58, 268, 180],

@@ -67,7 +67,7 @@ const heading = (text, unit) => html("h3", {}, text, unit && html("span", { clas
 
 function keyMembers(community, count) {
   const shown = community.key.slice(0, count);
-  return shown.map((node, i) => [i > 0 && ", ", nodeName(node)]).concat(community.size > shown.length && ", …");
+  return shown.map((node, i) => [i > 0 && ", ", nodeName(node)]).concat(community.size > shown.length && ",\u00a0…");
 }
 
 function communityRow(community, value, share) {
