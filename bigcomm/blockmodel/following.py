@@ -19,6 +19,7 @@ from bigcomm.partition.moves import move_nodes, refine
 
 HOLD = 0.05  # mean edges, which a move must gain for each node that it moves
 ECONOMY = 0.95  # of the best modularity, down to which a fine scale is kept
+LOOSE = 0.05  # of the volume
 REVIEWED_ENTRIES, LEAST_REVIEWED = 1 << 20, 1 / 8
 WORTH_MOVING = 0.1  # of a mean node's evidence, for each node that a regrouping at a given K moves
 
@@ -86,6 +87,12 @@ def _hold(
     communities, anchors = renumber(communities)[0], sum_by(nodes, anchors)
     if resolution is None:
         resolution = _scale_of(coarser.aggregate(communities, run), economy, rng, run)
+        if resolution > 1 and economy > 1:
+            # Communities at modularity's scale would fall apart at the likelihood's.
+            trial = communities.copy()
+            move_nodes(coarser, trial, resolution, rng, run, anchors=anchors)
+            if coarser.volumes[trial != communities].sum() > LOOSE * level.volumes[reviewed].sum():
+                resolution = 1.0
     move_nodes(coarser, communities, resolution, rng, run, anchors=anchors)
     return ascend(coarser, communities, resolution, rng, run, anchors).take(nodes), resolution
 

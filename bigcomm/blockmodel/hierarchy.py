@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from bigcomm.partition.levels import Level, renumber
 from bigcomm.partition.matching import overlaps
 
 STEP = 1.5  # the least ratio between the numbers of communities of two levels
+NODE_BYTES = 200  # for the search inside the communities, and the levels
 
 
 def levels_around(
@@ -25,6 +27,7 @@ def levels_around(
 ) -> list[Ints]:
     """Coarsest first, with `labels` itself among them. With a `start`, its levels are followed."""
     with run.stage("hierarchy"):
+        run.reserve(NODE_BYTES * base.n, "the hierarchy")
         kept, rng = labels >= 0, run.rng("hierarchy")
         part = part_of(base, kept, run)
         level, earlier = part.aggregate(labels[kept], run), [each[kept] for each in start_levels]
@@ -48,17 +51,21 @@ def _mergers(level: Level, run: Run, least: int = 0) -> list[Ints]:
 
     They are the stops at which going on would cost far more than the mergers before.
     """
-    stops = [level]
+    groups, steps, curve = level.labels(), [], [(level.n, Blocks.of(level).evidence.sum())]
     while (linked := int(np.count_nonzero(level.graph.counts))) > 1 and level.n >= least:
-        stops.append(level := merge(level, run, level.n - max(linked // 6, 1), drop=False))
-    counts = np.array([each.n - stops[-1].n + max(linked, 1) for each in stops])
-    losses = np.diff([Blocks.of(each).evidence.sum() for each in stops]) / np.diff(counts)
+        level = merge(replace(level, finer=None), run, level.n - max(linked // 6, 1), drop=False)
+        steps.append(level.labels())
+        curve.append((level.n, Blocks.of(level).evidence.sum()))
+    counts, evidence = np.transpose(curve)
+    counts += max(linked, 1) - level.n
+    losses = np.diff(evidence) / np.diff(counts)
     losses = np.maximum(losses, 1e-9)
     chosen = [0]
     for stop in 1 + np.argsort(losses[:-1] / losses[1:], kind="stable"):
         if abs(np.log(counts[stop] / counts[chosen])).min() > np.log(STEP) - 1e-9:
             chosen.append(stop)
-    return [stops[stop].labels() for stop in sorted(chosen[1:], reverse=True)]
+    merged = list(accumulate(steps, lambda labels, step: step.take(labels)))
+    return [merged[stop - 1].take(groups) for stop in sorted(chosen[1:], reverse=True)]
 
 
 def _parts(level: Level, rng: np.random.Generator, run: Run) -> list[Ints]:

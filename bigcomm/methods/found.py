@@ -29,11 +29,19 @@ class Found:
     fine: bool = False  # they are at the likelihood's scale
 
     @classmethod
-    def of(cls, base: Level, labels: Ints, beliefs: Beliefs, K: int | None, run: Run) -> "Found":
+    def of(
+        cls,
+        base: Level,
+        labels: Ints,
+        beliefs: Beliefs,
+        K: int | None,
+        run: Run,
+        blocks: Blocks | None = None,
+    ) -> "Found":
         # Where another label is likelier, this one has at most the rest of the chance.
         confidence, other = beliefs.confidence.copy(), np.flatnonzero(labels != beliefs.labels)
         confidence[other] = 1 - confidence[other]
-        blocks = Blocks.under(base, labels, run)
+        blocks = blocks or Blocks.under(base, labels, run)
         return cls(base, labels, confidence, blocks, surplus(blocks, K))
 
     @classmethod
@@ -54,7 +62,8 @@ class Found:
         cls, base: Level, labels: Ints, K: int | None, run: Run, frozen: Mask | None = None
     ) -> "Found":
         """With these very labels."""
-        return cls.of(base, labels, propagate(base, labels, run, "modular", frozen), K, run)
+        beliefs = propagate(base, labels, run, "modular", frozen)
+        return cls.of(base, labels, beliefs, K, run, beliefs.start)
 
     @classmethod
     def connected(cls, base: Level, labels: Ints, run: Run) -> "Found":
