@@ -19,9 +19,9 @@ from bigcomm.partition.moves import move_nodes, refine
 
 HOLD = 0.05  # mean edges, which a move must gain for each node that it moves
 ECONOMY = 0.95  # of the best modularity, down to which a fine scale is kept
-LOOSE = 0.05  # of the volume
+LOOSE = 0.02  # of the volume
 REVIEWED_ENTRIES, LEAST_REVIEWED = 1 << 20, 1 / 8
-WORTH_MOVING = 0.1  # of a mean node's evidence, for each node that a regrouping at a given K moves
+WORTH_MOVING = 0.1  # of a mean node's evidence, and at least a nat, for each node that is regrouped
 
 
 def follow(
@@ -30,12 +30,13 @@ def follow(
     """`start` is -1 for new nodes. Without a `resolution`, the communities keep their scale, which
     is known to be the likelihood's if they are `fine`."""
     rng = run.rng(f"follow {base.graph.entries}")  # other draws each night, under one seed
+    given = resolution is not None
     labels, resolution = _hold(
         base, start, resolution, 0 if K else ECONOMY if fine else np.inf, rng, run
     )
     if 2 * base.graph.entries <= REVIEWED_ENTRIES:  # there is time for a second iteration
         labels = _hold(base, labels, resolution, np.inf, rng, run)[0]
-    parted = split(base, labels, rng, run, resolution)
+    parted = split(base, labels, rng, run, resolution if given or fine or K else 1.0)
     if K is None:
         return labels if parted is labels else connect(base.graph, parted, run)
     parted = _exactly(base, parted, K, rng, run)
@@ -45,7 +46,7 @@ def follow(
     before, after = (Blocks.under(base, each, run).evidence.sum() for each in (held, parted))
     *pairs, shared = overlaps(held, parted)
     moved = 1 - shared[best_matching(pairs[0], pairs[1], shared)].sum() / base.n
-    return parted if after - before > WORTH_MOVING * before * moved else held
+    return parted if after - before > max(WORTH_MOVING * before, base.n) * moved else held
 
 
 def _exactly(base: Level, labels: Ints, K: int, rng: np.random.Generator, run: Run) -> Ints:

@@ -148,6 +148,13 @@ class Blocks:
         shared = shared_evidence(self.total, leaving, self.outside @ self.outside)
         return self.own_evidence + shared * self.outside / (leaving + 1e-300)
 
+    @property
+    def plain_evidence(self) -> float:
+        """The log-likelihood where edges leave all communities at one rate."""
+        mixing, shares = min(self.mixing, 1), self.volumes / self.total + 1e-300
+        inside = self.inside @ np.log(mixing + (1 - mixing) / shares)
+        return float(inside + self.outside.sum() * math.log(mixing)) / 2
+
     @cached_property
     def entropy(self) -> Floats:
         """What it costs to name each community's members."""

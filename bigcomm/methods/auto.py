@@ -86,8 +86,14 @@ def _search_both_ways(graph: Adjacency, K: int | None, goal: Goal, run: Run) -> 
         Blocks.of(fine_groups(base_level(graph, run), run.rng("weights"), run))
     ):
         found = _search(graph, K, goal, run)
-        kept = Blocks.under(bare.base, found.labels, run).saving / AGREEING
-        if max(kept, found.blocks.saving) >= bare.blocks.saving or (related and found.test(run)):
+        kept = Blocks.under(bare.base, found.labels, run).saving
+        if K and not bare.disassortative:  # where the weights hardly care, the edges decide
+            other = Found.given(found.base, bare.labels, K, run)
+            if max(20 * (found.blocks.saving - other.blocks.saving), 0) < bare.blocks.saving - kept:
+                return other
+        if max(kept / AGREEING, found.blocks.saving) >= bare.blocks.saving or (
+            related and found.test(run)
+        ):
             return found
     run.warn("the weights hide communities that the edges alone show, so they are left out")
     return bare

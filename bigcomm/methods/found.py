@@ -99,7 +99,9 @@ class Found:
 
     def merit(self) -> float:
         """Where the evidence is close, modularity decides: real groups agree better with it."""
-        return self.evidence() * max(self.blocks.modularity, 1e-9) ** 0.2
+        # The score is too rough for blocks that barely differ, where the plain one is the better.
+        plain = self.blocks.plain_evidence * (not self.dropped.any())
+        return max(self.evidence(), plain) * max(self.blocks.modularity, 1e-9) ** 0.2
 
     def test(self, run: Run) -> bool:
         if self.stands_out is None:

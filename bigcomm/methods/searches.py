@@ -26,6 +26,7 @@ from bigcomm.partition.levels import Level, renumber
 from bigcomm.partition.louvain import uncoarsen
 from bigcomm.partition.matching import overlaps
 from bigcomm.partition.moves import move_nodes
+from bigcomm.significance.partition_test import pair_evidence
 
 ECONOMY = 0.98  # of the best modularity, at which the likelihood's scale is as good
 
@@ -89,14 +90,19 @@ def _likeliest(survey: Survey, K: int, rng: np.random.Generator, run: Run) -> Fo
         starts += [exactly(level, K, rng, run) for level in dict.fromkeys(levels)]
     # Rates for each community suit the graph's own blocks, but not blocks that were cut at random.
     own = not modular and np.count_nonzero(fine.graph.counts) <= K
-    own &= survey.faint or K < 1.5 * fine.n
+    own &= survey.faint or 1.5 * fine.n > K
     rates: Rates = "each" if own else "modular" if survey.proven and not survey.spare else "one"
     candidates = [Found.refined(base, start, K, rates, run) for start in starts]
     if survey.faint or K * base.graph.entries <= EFFORT:
         start = spectral_start(base, K, True, rng, run)
         candidates.append(Found.refined(base, start, K, rates, run))
         candidates.append(Found.given(base, connected(base, start, K, run), K, run))
-    return _regrouped(max(candidates, key=Found.merit), K, rates, survey.spare, rng, run)
+    found = _regrouped(max(candidates, key=Found.merit), K, rates, survey.spare, rng, run)
+    # Some communities are nearer to each other than to the rest, as school years are.
+    affordable = survey.spare and base.n > K * K > 1 and found.blocks.modularity > 0
+    if affordable and pair_evidence(base, found.labels, run) > found.evidence():
+        return Found.refined(base, found.labels, K, "pairs", run)
+    return found
 
 
 def _at_modular_scale(survey: Survey, rng: np.random.Generator, run: Run) -> Ints:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bigcomm.arrays import Ints
+from bigcomm.arrays import Ints, sum_by
 from bigcomm.engine.run import Run
 from bigcomm.graph.adjacency import Adjacency
 from bigcomm.graph.components import connected_pieces
@@ -10,6 +10,8 @@ from bigcomm.graph.mixing import inner_graph
 from bigcomm.partition.label_propagation import connect
 from bigcomm.partition.leiden import parts_inside
 from bigcomm.partition.levels import Level, renumber
+
+APART = 2 / 3  # of the weight that chance would put between two pieces of a community
 
 
 def limit_sizes(graph: Adjacency, labels: Ints, most: int, start: Ints | None, run: Run) -> Ints:
@@ -40,14 +42,14 @@ def limit_sizes(graph: Adjacency, labels: Ints, most: int, start: Ints | None, r
 
 
 def _rejoined(level: Level, whole: Ints, most: int, run: Run) -> Ints:
-    """Pieces of one community join again, in pairs, while they fit and modularity gains."""
+    """Pieces of one community join again, in pairs, while they fit and are not plainly apart."""
     while True:
         parents = np.empty(level.n, np.int32)
         parents[labels := level.labels()] = whole
         _, _, other, links = level.graph.gather(run)
         own = np.arange(level.n).repeat(level.graph.counts)
-        gains = links if len(links) else np.ones(len(own))
-        gains = gains - level.volumes[own] * level.volumes[other] / level.volumes.sum()
+        chances = level.volumes / sum_by(parents, level.volumes)[parents]
+        gains = (links if len(links) else 1) - APART * level.volumes[own] * chances[other]
         fitting = (parents[own] == parents[other]) & (level.sizes[own] + level.sizes[other] <= most)
         order = np.flatnonzero(fitting & (gains > 0))
         order = order[np.lexsort(((own ^ other)[order], gains[order]))]

@@ -33,10 +33,7 @@ MOST_COUNTED = 100
 
 def is_proven(blocks: Blocks) -> bool:
     """Whether the weight inside the communities alone pays for naming their members."""
-    mixing, shares = min(blocks.mixing, 1), blocks.volumes / blocks.total + 1e-300
-    evidence = blocks.inside @ np.log(mixing + (1 - mixing) / shares)
-    evidence += blocks.outside.sum() * math.log(mixing)
-    return bool(evidence / 2 - blocks.entropy.sum() > SURE)
+    return bool(blocks.plain_evidence - blocks.entropy.sum() > SURE)
 
 
 def stands_out(base: Level, labels: Ints, blocks: Blocks, run: Run) -> bool:

@@ -35,8 +35,7 @@ def test_accuracy_on_a_labelled_network(part, shared_data, capsys):
 
 
 def test_a_replay(shared_data, capsys, monkeypatch):
-    monkeypatch.setattr(nightly, "NIGHTS", 3)
     monkeypatch.setattr(networks, "TIMED", ["college_messages"])
     nightly.main(["replay", "--seeds", "1"])
-    _, moved, _, followed, fresh, _ = figures(capsys, "college_messages")
-    assert float(moved) < 0.05 and float(followed) > float(fresh) - 0.02
+    _, moved, peers, followed, fresh, _ = figures(capsys, "college_messages")
+    assert float(moved) < float(peers) and float(followed) > float(fresh) - 0.02
