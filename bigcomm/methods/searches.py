@@ -90,7 +90,7 @@ def _likeliest(survey: Survey, K: int, rng: np.random.Generator, run: Run) -> Fo
         starts += [exactly(level, K, rng, run) for level in dict.fromkeys(levels)]
     # Rates for each community suit the graph's own blocks, but not blocks that were cut at random.
     own = not modular and np.count_nonzero(fine.graph.counts) <= K
-    own &= survey.faint or 1.5 * fine.n > K
+    own = own and (survey.faint or 1.5 * fine.n > K)
     rates: Rates = "each" if own else "modular" if survey.proven and not survey.spare else "one"
     candidates = [Found.refined(base, start, K, rates, run) for start in starts]
     if survey.faint or K * base.graph.entries <= EFFORT:
