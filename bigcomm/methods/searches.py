@@ -89,8 +89,7 @@ def _likeliest(survey: Survey, K: int, rng: np.random.Generator, run: Run) -> Fo
         levels = (level for each in survey.scales for level in each[:2] if level.n >= K)
         starts += [exactly(level, K, rng, run) for level in dict.fromkeys(levels)]
     # Rates for each community suit the graph's own blocks, but not blocks that were cut at random.
-    own = not modular and np.count_nonzero(fine.graph.counts) <= K
-    own = own and (survey.faint or 1.5 * fine.n > K)
+    own = not modular and (survey.faint or 1.5 * fine.n > K) and (fine.graph.counts > 0).sum() <= K
     rates: Rates = "each" if own else "modular" if survey.proven and not survey.spare else "one"
     candidates = [Found.refined(base, start, K, rates, run) for start in starts]
     if survey.faint or K * base.graph.entries <= EFFORT:
