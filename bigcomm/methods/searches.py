@@ -41,6 +41,10 @@ def search_free(base: Level, rng: np.random.Generator, run: Run) -> Found:
             return Found.connected(base, fine.labels(), run).with_part(body, part, None, run)
     if survey.blocklike and not survey.faint:
         return _at_fine_scale(survey, rng, run)
+    if survey.closed and not survey.faint:
+        labels = uncoarsen(fine, Blocks.of(fine).resolution, rng, run)
+        labels = split(base, labels, rng, run, 1.0, _undivided(fine, labels))
+        return replace(Found.refined(base, labels, None, "each", run).passed(), fine=True)
     labels = _at_modular_scale(survey, rng, run)
     if not survey.faint:
         return Found.refined(base, labels, None, "modular", run).passed()

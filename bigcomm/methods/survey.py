@@ -16,7 +16,7 @@ from bigcomm.significance.partition_test import is_proven
 
 EFFORT = 1 << 20  # entries: the search is repeated as often as the graph's fit into these
 RESOLUTIONS = (4, 8, 2, 1, 4, 8, 2)  # of each repeat's first moves, relative to the first search's
-BLURRED = 0.7  # the rate between communities, over that of a random graph
+CLOSED, BLURRED = 0.05, 0.7  # rates between communities, over that of a random graph
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,12 @@ class Survey:
     @property
     def blurred(self) -> bool:
         return Blocks.of(self.fine).mixing > BLURRED
+
+    @property
+    def closed(self) -> bool:
+        """Whether so few edges leave the fine groups that modularity gains little by mergers."""
+        fine = Blocks.of(self.fine)
+        return fine.mixing < CLOSED and fine.modularity > 0.99 * Blocks.of(self.coarse).modularity
 
     @property
     def faint(self) -> bool:
