@@ -52,8 +52,7 @@ def find_scales(
     coarse = coarsen(base.aggregate(labels, run), 1.0, rng, run)
     # Mergers are the more careful, but need groups that already tell something.
     telling = [level for level in coarse.chain()[:-1] if Blocks.of(level).saving > 0]
-    best = sorted(telling, key=lambda level: Blocks.of(level).saving)[-1:]
-    merged = [merge(level, run) for level in dict.fromkeys([*best, coarse])]
+    merged = [merge(level, run) for level in dict.fromkeys([*telling[-1:], coarse])]
     fine = max(merged, key=lambda level: Blocks.of(level).saving)
     scales = Scales.of(fine, coarse, rng, run)
     if np.count_nonzero(fine.graph.counts) == K or (telling and scales.kinship > CLOSE):
