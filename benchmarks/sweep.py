@@ -32,7 +32,7 @@ def point(edges: float, K: int, tail: str, args: argparse.Namespace, folder: Pat
         record = harness.run_once(name, job, answer, timeout)
         if "error" in record:
             return timeout, None
-        ids, labels = read_labelling(str(answer))[:2]
+        ids, labels, _ = read_labelling(str(answer))
         return record["seconds"], metrics.ari(model.labels[ids.to_numpy()], labels)
 
     asked = [
@@ -43,10 +43,7 @@ def point(edges: float, K: int, tail: str, args: argparse.Namespace, folder: Pat
     ]
     record = {way: run(*job, 900) for way, job in zip(WAYS, asked, strict=True)}
     limit = 5 + args.patience * max(seconds for seconds, _ in record.values())
-    record["peer"] = run("plm", K, limit)
-    record["peer"] = min(
-        record["peer"], run("libreville", K, record["peer"][0] + 5), key=lambda r: r[0]
-    )
+    record["peer"] = min((run(name, K, limit) for name in args.peers), key=lambda each: each[0])
     return record
 
 
@@ -74,6 +71,7 @@ def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--edges", nargs="+", type=float, default=[5e6, 7e6, 1e7, 1.4e7, 2e7])
     parser.add_argument("-K", nargs="+", type=int, default=[2, 5, 15, 50, 200, 1000, 5000])
+    parser.add_argument("--peers", nargs="+", default=["plm", "libreville"])
     parser.add_argument("--patience", type=float, default=8)
     parser.add_argument("--plot", help="a picture to write")
     graphs.add_folder_option(parser)

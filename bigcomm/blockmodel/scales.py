@@ -15,6 +15,7 @@ from bigcomm.partition.moves import move_nodes
 
 STRANGERS = 0.1  # the kinship that a rate of 1.5 times chance gives
 CLOSE = 0.3  # and one that stray nodes cannot explain
+UNCHANGED = 1e-3  # of the nodes: so few moves are left to belief propagation
 
 
 class Scales(NamedTuple):
@@ -57,8 +58,10 @@ def find_scales(
     scales = Scales.of(fine, coarse, rng, run)
     if np.count_nonzero(fine.graph.counts) == K or (telling and scales.kinship > CLOSE):
         return scales
-    fine = fine if telling else coarse  # moves may yet make its groups tell
-    labels = split(base, uncoarsen(fine, Blocks.of(fine).resolution, rng, run), rng, run)
+    start = fine if telling else coarse  # moves may yet make its groups tell
+    labels = split(base, uncoarsen(start, Blocks.of(start).resolution, rng, run), rng, run)
+    if labels.max() < fine.n and np.mean(labels != fine.labels()) < UNCHANGED:
+        return scales
     return Scales.of(merge(base.aggregate(labels, run), run), coarse, rng, run)
 
 

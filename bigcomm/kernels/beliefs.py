@@ -43,8 +43,10 @@ def sweep(
     longest = len(coupling)
     for row in range(len(active)):
         longest = max(longest, indptr[row + 1] - indptr[row] + 1)
-    keys = np.full(1 << table_bits(longest), -1, np.int32)
-    heard, slots = np.zeros(len(keys), np.float32), np.empty(longest + len(coupling), np.uint32)
+    keys = np.empty(1 << table_bits(longest), np.int32)
+    heard, slots = np.empty(len(keys), np.float32), np.empty(longest + len(coupling), np.uint32)
+    for each in range(len(keys)):
+        keys[each], heard[each] = -1, 0
     scores, changed = np.empty(len(slots)), 0
     for row in range(len(active)):
         if not active[row]:

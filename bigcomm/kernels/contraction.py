@@ -52,8 +52,10 @@ def add_rows(
     longest = 0
     for group in range(len(most)):
         longest = max(longest, most[group])
-    keys = np.full(1 << table_bits(longest), -1, np.int32)
-    sums, slots = np.zeros(len(keys)), np.empty(longest + 1, np.uint32)
+    keys = np.empty(1 << table_bits(longest), np.int32)
+    sums, slots = np.empty(len(keys)), np.empty(longest + 1, np.uint32)
+    for each in range(len(keys)):
+        keys[each], sums[each] = -1, 0
     written, last = np.uint64(0), len(members) - 1
     for group in range(len(most)):
         bits, filled = table_bits(most[group]), np.uint64(0)

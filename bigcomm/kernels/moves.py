@@ -46,9 +46,13 @@ def propose_moves(
     for each in range(rows):
         mine[each] = labels[start + each]
         longest = max(longest, indptr[each + 1] - indptr[each])
-    changes = np.zeros(rows + 1)  # to the totals of the labels in this block's range
-    keys = np.full(1 << table_bits(longest), -1, np.int32)
-    sums, slots = np.zeros(len(keys)), np.empty(longest, np.uint32)
+    changes = np.empty(rows + 1)  # to the totals of the labels in this block's range
+    keys = np.empty(1 << table_bits(longest), np.int32)
+    sums, slots = np.empty(len(keys)), np.empty(longest, np.uint32)
+    for each in range(rows + 1):  # np.zeros and np.full take far longer to compile
+        changes[each] = 0
+    for each in range(len(keys)):
+        keys[each], sums[each] = -1, 0
     seen = np.empty(longest, np.int32)
     last, beyond, count = np.uint64(max(len(indices), 1) - 1), np.uint32(rows), 0
     for signed_row in order:
@@ -68,6 +72,8 @@ def propose_moves(
             seen[at] = choose(place == beyond, labels[neighbour], mine[place])
             same += seen[at] == own
             prefetch(totals, seen[at])
+            if len(parents):
+                prefetch(parents, seen[at])
         own_link, elsewhere = float(same), float(length - same)
         if len(weights):
             own_link = elsewhere = 0.0

@@ -9,7 +9,8 @@ LOADING = 56  # bytes a node: ids, degrees, components and the passes that find 
 ALL_CODE = 90_000_000  # compiled code and late imports
 LATE_CODE = 30_000_000  # the part that comes after reading
 EACH_THREAD = 40_000_000  # a batch of rows being read or split
-MULTILEVEL = 180  # bytes a node, whatever K is; it takes most where communities are tiny
+# Bytes a node for leiden and auto, whatever K is; they take most where communities are tiny.
+MULTILEVEL = {"labels": 110, "confidence": 180}
 BLOCKS = {"labels": 2, "mixed": 4, "directed": 5}  # tall ones that are held at a time
 MAX_DIRECTED_NODES = 2**30 - 1  # each is numbered as a sender and as a receiver, in 32 bits
 
@@ -32,7 +33,7 @@ def method_memory(n: int, K: int, method: Method, threads: int) -> int:
             "an undirected method takes twice as many"
         )
     if method.multilevel:
-        return n * MULTILEVEL
+        return n * MULTILEVEL[method.kind]
     blocks = BLOCKS[method.kind]
     clustering = 4 * n * K * blocks + kmeans_memory(n, K, K, threads)
     return max(subspace_memory(n, solver_width(K + 1), blocks), clustering)

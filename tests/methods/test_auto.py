@@ -224,8 +224,12 @@ def test_thin_shapes_are_cut_in_few_places(shape):
     assert min(result.report["modularity"] for result in results) > 0.55
 
 
-def test_the_classic_networks_have_at_most_275_errors(shared_data):
-    assert sum(accuracy.given(name, 3, ["auto"])[0] for name in networks.CLASSIC) <= 275
+def test_the_classic_networks_have_fewer_errors_than_under_score_plus(shared_data):
+    ours, published = (
+        sum(accuracy.given(name, 3, [method])[0] for name in networks.CLASSIC)
+        for method in ("auto", "score+")
+    )
+    assert ours < published
 
 
 @pytest.mark.slow
